@@ -1,0 +1,21 @@
+//go:build !pthread
+
+package threadcritical
+
+import (
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/kernel"
+	"github.com/threadcritical/threadcritical/internal/lockstate"
+)
+
+// osSleep sleeps on the generation as a futex word. The kernel compares it and
+// queues the thread in one step, so no wake falls between the two.
+func osSleep(s *lockstate.Sleep, seen uint32, limit time.Duration) {
+	kernel.Private.Wait(&s.Generation, seen, limit)
+}
+
+// osWake wakes one sleeper. No thread can be frozen while it holds a kernel lock.
+func osWake(s *lockstate.Sleep) {
+	kernel.Private.Wake(&s.Generation, 1)
+}

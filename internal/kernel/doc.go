@@ -1,0 +1,9 @@
+// Package kernel makes the system calls that put a thread to sleep and wake it:
+// futex on Linux; events and WaitOnAddress on Windows. It adds no policy.
+package kernel
+
+import "time"
+
+// LongestSleep is the longest timeout that the calls take. It fits both a 32-bit
+// timespec and Windows' 32 bits of milliseconds.
+const LongestSleep = 24 * time.Hour
