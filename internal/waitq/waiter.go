@@ -63,6 +63,9 @@ func (w *Waiter) Withdraw() Outcome {
 	return w.leave()
 }
 
+// WakeSelf ends the wait with [Woken], unless a waker has just ended it.
+func (w *Waiter) WakeSelf() { w.end(Woken) }
+
 // leave returns the outcome of a wait that has ended.
 func (w *Waiter) leave() Outcome {
 	how := Outcome(w.state.Load() & (1<<placeShift - 1))

@@ -1,0 +1,110 @@
+package threadcritical
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/waitq"
+)
+
+// A Cond is a condition variable whose waits can time out or be cancelled. It
+// works with any [sync.Locker]. If the lock also has the method Unlocked(func()),
+// as a critical.Section does, a wait lets go of every level and restores them all.
+//
+// A wait ends only for a Signal, a Broadcast, or its own limit; but the condition
+// may have changed again by the time L is retaken, so wait in a loop. Signal and
+// Broadcast happen before the waits that they end return. Neither ever waits for a
+// waiter, though a Signal given to a waiter that has been frozen by force is spent.
+//
+// The zero Cond is ready once L is set. A Cond must not be copied after first use.
+type Cond struct {
+	// L is held while the condition is read or changed.
+	L sync.Locker
+
+	waiters waitq.Queue
+}
+
+// NewCond returns a Cond that uses l.
+func NewCond(l sync.Locker) *Cond { return &Cond{L: l} }
+
+// Wait releases c.L, sleeps until [Cond.Signal] or [Cond.Broadcast] wakes it, and
+// takes c.L again. The caller must hold c.L.
+func (c *Cond) Wait() { c.wait("Wait", waitq.Limit{}) }
+
+// WaitFor is [Cond.Wait] for at most d, and reports whether it was woken. Either
+// way it returns holding c.L, which can take longer than d.
+func (c *Cond) WaitFor(d time.Duration) bool { return c.wait("WaitFor", waitq.For(d)) }
+
+// WaitContext is [Cond.Wait] until ctx is done. It returns nil if it was woken,
+// and otherwise ctx.Err(), in which case it has used up no Signal. Either way it
+// returns holding c.L.
+func (c *Cond) WaitContext(ctx context.Context) error {
+	if c.wait("WaitContext", waitq.Until(ctx)) {
+		return nil
+	}
+	return ctx.Err()
+}
+
+// Signal wakes the goroutine that has waited longest, if there is one. The
+// caller need not hold c.L. A thread suspended through package thread does not
+// count: its wait ends too, and the Signal goes on to the next waiter.
+func (c *Cond) Signal() { c.waiters.WakeOne() }
+
+// Broadcast wakes every goroutine that is waiting. The caller need not hold c.L.
+func (c *Cond) Broadcast() { c.waiters.WakeAll(waitq.Woken) }
+
+// A leveledLocker can let go of all its levels at once.
+type leveledLocker interface{ Unlocked(func()) }
+
+// wait reports whether it was woken.
+func (c *Cond) wait(call string, limit waitq.Limit) bool {
+	c.checkHeld(call)
+	if limit.Expired() {
+		return false
+	}
+	w := waitq.NewWaiter()
+	c.waiters.Push(w)
+	defer c.abandon(w)
+	if l, ok := c.L.(leveledLocker); ok {
+		return sleepUnlocked(l, w, limit)
+	}
+	c.L.Unlock()
+	woken := w.Sleep(&limit) != waitq.Withdrawn
+	c.L.Lock()
+	return woken
+}
+
+// sleepUnlocked is apart from wait so that only its callers pay for the closure.
+func sleepUnlocked(l leveledLocker, w *waitq.Waiter, limit waitq.Limit) bool {
+	woken := false
+	l.Unlocked(func() { woken = w.Sleep(&limit) != waitq.Withdrawn })
+	return woken
+}
+
+// abandon removes w if it never slept, because c.L panicked on being released.
+func (c *Cond) abandon(w *waitq.Waiter) {
+	if w.Waiting() && w.Withdraw() == waitq.Woken {
+		c.Signal()
+	}
+}
+
+// checkHeld panics if it can tell that the caller does not hold c.L.
+func (c *Cond) checkHeld(call string) {
+	held := true
+	switch l := c.L.(type) {
+	case nil:
+		panic("threadcritical: Cond." + call + " with no lock in L")
+	case *Mutex:
+		held = l.held() == lockstate.Locked
+	case interface {
+		leveledLocker
+		Depth() int
+	}:
+		held = l.Depth() > 0
+	}
+	if !held {
+		panic("threadcritical: Cond." + call + " by a goroutine that does not hold L")
+	}
+}

@@ -1,0 +1,37 @@
+package threadcritical
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/sched"
+	"github.com/threadcritical/threadcritical/internal/waitq"
+)
+
+// standInForWatchdog waits for a release that may have missed this waiter's
+// request to become visible. It serves in a synctest bubble, where no watchdog can start.
+func (c *contender) standInForWatchdog(w *waitq.Waiter) {
+	c.poll(w, 100*time.Microsecond)
+}
+
+// parkLimit returns the limit for one sleep. A limited wait in a bubble lets the
+// bubble's clock run, although the holder may be outside, on the real one.
+func (c *contender) parkLimit(w *waitq.Waiter) waitq.Limit {
+	if c.limit.Endless() || !sched.InBubble() {
+		return c.limit
+	}
+	// Give such a holder real time to finish, and keep a timer pending so that
+	// the bubble does not take itself for deadlocked.
+	c.poll(w, 2*time.Millisecond)
+	return c.limit.Within(time.Hour)
+}
+
+// poll yields for d of real time, or until the lock is free or w is woken.
+func (c *contender) poll(w *waitq.Waiter, d time.Duration) {
+	for end := sched.Now() + d; sched.Now() < end; runtime.Gosched() {
+		if c.m.held() == lockstate.Free || w != nil && !w.Waiting() {
+			return
+		}
+	}
+}

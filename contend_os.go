@@ -1,0 +1,97 @@
+package threadcritical
+
+import (
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/sched"
+	"github.com/threadcritical/threadcritical/internal/waitq"
+)
+
+const (
+	// Each goroutine asleep in the OS costs a thread. Normally there is one; there
+	// are more only to make up for those that are frozen.
+	maxGoSleepers = 64
+
+	// The longest sleep in the OS, and so the longest that a frozen sleeper can
+	// delay another by absorbing its wake.
+	maxSleep = 40 * time.Millisecond
+
+	// A context cannot end a sleep in the OS, so it is polled.
+	maxCancellableSleep = 5 * time.Millisecond
+)
+
+// maySleepInOS reports whether this waiter ever sleeps in the OS. One that can
+// be cancelled does so only if it must: C can wake no parked goroutine.
+func (c *contender) maySleepInOS() bool {
+	lock := &c.m.state
+	return lock.IsGlobal() && (lock.SharedWithC() || !c.limit.Cancellable()) && !sched.InBubble()
+}
+
+// enterOS takes a place among the OS sleepers, if this waiter is first in line.
+func (c *contender) enterOS() bool {
+	if !c.maySleepInOS() {
+		return false
+	}
+	if !c.answering {
+		return !c.room.HasParked() && c.room.GoSleepers.CompareAndSwap(0, 1)
+	}
+	if c.room.GoSleepers.Add(1) > maxGoSleepers {
+		c.room.GoSleepers.Add(-1)
+		return false
+	}
+	return true
+}
+
+// behindSleepers reports whether a reservation may be meant for a C thread that
+// sleeps in the OS. A goroutine would win that race every time, so it stands back
+// until it has starved in the same line.
+func (c *contender) behindSleepers() bool {
+	return c.m.state.SharedWithC() && lockstate.GlobalSection().Sleep.Sleepers.Load() != 0 &&
+		!(c.sleptInOS && c.starved()) && c.maySleepInOS() && c.room.GoSleepers.Load() < maxGoSleepers
+}
+
+// sleepInOS makes one bounded sleep. Preconditions: enterOS returned true.
+func (c *contender) sleepInOS(w *waitq.Waiter) {
+	sleep := &lockstate.GlobalSection().Sleep
+	bits := uint32(lockstate.WakeSleeper | lockstate.GoSleeper)
+	if c.starved() {
+		bits |= lockstate.Claim
+	}
+	if c.sleptInOS && c.m.held() == lockstate.Reserved {
+		wakeSleeper() // The wake was meant for a waiter that is starved.
+	}
+	c.passOn(false)
+	c.room.InOS.Push(w)
+	sleep.Sleepers.Add(1)
+	// Read before asking: the wake that answers the request advances it.
+	seen := sleep.Generation.Load()
+	c.ask(bits)
+	if limit := c.osLimit(); limit > 0 {
+		osSleep(sleep, seen, limit)
+	}
+	sleep.Sleepers.Add(^uint32(0))
+	c.room.GoSleepers.Add(-1)
+	w.Withdraw()
+	// There is no telling a wake from a time-out, so either counts as a wake.
+	c.answering, c.sleptInOS = true, true
+	if c.room.HasParked() {
+		c.m.watch(c.room)
+	}
+}
+
+// osLimit returns the length of the next sleep, or 0 for none.
+func (c *contender) osLimit() time.Duration {
+	var limit time.Duration
+	switch c.m.held() {
+	case lockstate.Reserved:
+		limit = starvedAfter // After which the reservation has lapsed.
+	case lockstate.Locked:
+		// Short while a missed wake would matter, then long, to save the processor.
+		limit = min(max(sched.Now()-c.since, starvedAfter), maxSleep)
+	}
+	if c.limit.Cancellable() {
+		limit = min(limit, maxCancellableSleep)
+	}
+	return c.limit.Clamp(limit)
+}

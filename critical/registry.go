@@ -1,0 +1,3 @@
+package critical
+
+func (s *Section) list() {}

@@ -1,0 +1,188 @@
+package critical
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/threadcritical/threadcritical"
+	"github.com/threadcritical/threadcritical/internal/goroutine"
+	"github.com/threadcritical/threadcritical/internal/lockstate"
+)
+
+// A Section is a reentrant lock: the goroutine that holds it can take it again,
+// and holds it until it has unlocked as many times. It waits as a
+// [threadcritical.Mutex] does, with the same guarantee for suspended waiters.
+//
+// The zero Section is unlocked. A Section must not be copied after first use.
+//
+// The Unlock that releases it happens before the next goroutine takes it. A call
+// that fails to take it orders nothing. Taking more than 2,147,483,647 levels panics.
+//
+// An [iter.Pull] iterator runs on a goroutine of its own, so it does not hold its
+// caller's sections. Go lends one goroutine to foreign threads in turn, so a
+// callback from C must unlock a Section before it returns.
+type Section struct {
+	state lockstate.Section
+}
+
+// Lock takes s, waiting for as long as another goroutine holds it.
+func (s *Section) Lock() {
+	if s.fast() {
+		id := goroutine.Unchecked()
+		if s.state.Owner() == id {
+			s.deepen("Lock")
+			return
+		}
+		if s.takeFree(id) {
+			return
+		}
+	}
+	s.take("Lock", func(m *threadcritical.Mutex) bool { m.Lock(); return true })
+}
+
+// TryLock takes s unless another goroutine holds it, and reports whether it did.
+func (s *Section) TryLock() bool {
+	return s.fast() && s.takeFree(goroutine.Unchecked()) || s.take("TryLock", (*threadcritical.Mutex).TryLock)
+}
+
+// TryLockFor waits up to d for s, and reports whether it took it. If d is zero
+// or less, it tries once.
+func (s *Section) TryLockFor(d time.Duration) bool {
+	return s.fast() && s.takeFree(goroutine.Unchecked()) ||
+		s.take("TryLockFor", func(m *threadcritical.Mutex) bool { return m.TryLockFor(d) })
+}
+
+// LockContext waits for s until ctx is done. It returns nil if it took a level,
+// and ctx.Err() if not. If ctx is already done it takes none, even for the holder.
+func (s *Section) LockContext(ctx context.Context) error {
+	err := ctx.Err()
+	if err != nil || s.fast() && s.takeFree(goroutine.Unchecked()) {
+		return err
+	}
+	s.take("LockContext", func(m *threadcritical.Mutex) bool {
+		err = m.LockContext(ctx)
+		return err == nil
+	})
+	return err
+}
+
+// Unlock gives up one level of s. It panics if the caller does not hold s, and
+// leaves s as it was.
+func (s *Section) Unlock() {
+	if s.fast() && s.state.Owner() == goroutine.Unchecked() {
+		if extra := s.state.Extra(); extra != 0 {
+			s.state.SetExtra(extra - 1)
+			return
+		}
+		s.state.SetOwner(0)
+		s.mutex().Unlock()
+		return
+	}
+	s.mustHold("Unlock")
+	s.drop(1)
+}
+
+// Do calls f while holding s. It unlocks even if f panics or calls [runtime.Goexit].
+func (s *Section) Do(f func()) {
+	s.Lock()
+	defer s.Unlock()
+	f()
+}
+
+// Depth returns how many levels of s the caller holds: 0 if it is not the holder.
+func (s *Section) Depth() int {
+	var self int64
+	if s.byThread() {
+		self = pin()
+		defer unpin()
+	} else {
+		self = goroutine.ID()
+	}
+	if s.state.Owner() != self {
+		return 0
+	}
+	return int(s.state.Extra()) + 1
+}
+
+// Unlocked lets go of every level of s, calls f, and takes them all again, even
+// if f panics or calls [runtime.Goexit]. It panics if the caller does not hold s.
+func (s *Section) Unlocked(f func()) {
+	depth := s.mustHold("Unlocked")
+	if s.byThread() {
+		defer s.keepPins()()
+	}
+	s.drop(depth)
+	defer func() {
+		s.Lock()
+		s.state.SetExtra(s.state.Extra() + uint32(depth-1))
+	}()
+	f()
+}
+
+func (s *Section) mutex() *threadcritical.Mutex {
+	return (*threadcritical.Mutex)(unsafe.Pointer(&s.state.Lock))
+}
+
+// fast reports whether [goroutine.Unchecked] names the owners of s.
+func (s *Section) fast() bool { return goroutine.Trusted() && !s.byThread() }
+
+func (s *Section) takeFree(id int64) bool {
+	// Not TryLock, which would take a turn that is reserved for a starved waiter.
+	if !atomic.CompareAndSwapUint32(&s.state.Lock.Held, lockstate.Free, lockstate.Locked) {
+		return false
+	}
+	s.state.SetOwner(id)
+	return true
+}
+
+// take adds a level, calling acquire if the caller holds none.
+func (s *Section) take(call string, acquire func(*threadcritical.Mutex) bool) bool {
+	if s.byThread() {
+		return s.takeByThread(call, acquire)
+	}
+	id := goroutine.ID()
+	if s.state.Owner() == id {
+		s.deepen(call)
+		return true
+	}
+	s.list()
+	if !acquire(s.mutex()) {
+		return false
+	}
+	s.state.SetOwner(id)
+	return true
+}
+
+func (s *Section) deepen(call string) {
+	extra := s.state.Extra()
+	if extra >= lockstate.MaxDepth-1 {
+		panic(tooDeep(call))
+	}
+	s.state.SetExtra(extra + 1)
+}
+
+// drop gives up levels that the caller is known to hold.
+func (s *Section) drop(levels int) {
+	left := int(s.state.Extra()) + 1 - levels
+	if s.byThread() {
+		defer leaveThread(left)()
+	}
+	if left > 0 {
+		s.state.SetExtra(uint32(left - 1))
+		return
+	}
+	s.state.SetExtra(0)
+	s.state.SetOwner(0)
+	s.mutex().Unlock()
+}
+
+// mustHold returns the caller's depth, or panics if that is 0.
+func (s *Section) mustHold(call string) int {
+	depth := s.Depth()
+	if depth == 0 {
+		panic(s.notHeld(call))
+	}
+	return depth
+}

@@ -1,0 +1,60 @@
+package event
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/waitq"
+)
+
+// An Auto is an event that lets one wait through for each Set. With nobody
+// waiting it stays set until the next wait, and further Sets add nothing.
+//
+// The zero Auto is not set. An Auto must not be copied after first use. A Set
+// happens before the wait that it ends returns.
+type Auto struct {
+	set     atomic.Bool
+	waiters waitq.Queue
+}
+
+// Set frees the goroutine that has waited longest or, if there is none, sets e.
+// A thread suspended through package thread is passed over; a Set given to one that
+// has been frozen by force is spent.
+func (e *Auto) Set() {
+	if e.waiters.WakeOne() {
+		return
+	}
+	e.set.Store(true)
+	// Whoever arrived in between may have missed the flag. Taking it back to
+	// hand it over would let a TryWait see a set event as clear, so they all look again.
+	e.waiters.WakeAll(waitq.Nudged)
+}
+
+// Reset clears e.
+func (e *Auto) Reset() { e.set.Store(false) }
+
+// TryWait clears e, and reports whether it was set.
+func (e *Auto) TryWait() bool { return e.set.CompareAndSwap(true, false) }
+
+// Wait waits for a Set, and uses it up.
+func (e *Auto) Wait() {
+	if !e.TryWait() {
+		wait(e, waitq.Limit{})
+	}
+}
+
+// WaitFor is [Auto.Wait] for at most d, and reports whether it used up a Set. If
+// d is zero or less, it tries once.
+func (e *Auto) WaitFor(d time.Duration) bool { return e.TryWait() || wait(e, waitq.For(d)) }
+
+// WaitContext is [Auto.Wait] until ctx is done. It returns nil if it used up a Set,
+// and ctx.Err() if not. If ctx is already done, it leaves even a set event alone.
+func (e *Auto) WaitContext(ctx context.Context) error { return waitContext(ctx, e) }
+
+func (e *Auto) enlist(w *waitq.Waiter) bool {
+	e.waiters.Push(w)
+	return !e.set.Load()
+}
+
+func (e *Auto) isNil() bool { return e == nil }
