@@ -38,11 +38,13 @@ type contender struct {
 	answering bool
 	hadTurn   bool // It has been woken before, so it keeps its place at the front.
 	sleptInOS bool
+	listing   *waitq.Waiter // Its entry in room.InOS.
 }
 
 // contend takes m, unless limit runs out first.
 func (m *Mutex) contend(limit waitq.Limit) bool {
 	c := contender{m: m, limit: limit}
+	defer c.unlist()
 	for {
 		if c.spin() {
 			c.passOn(c.answering && c.starved())
@@ -102,14 +104,18 @@ func (c *contender) sleep() {
 		c.thread.Block()
 		defer c.unblock()
 	}
-	w := waitq.NewWaiter()
-	w.Goroutine, w.Since = goroutine.ID(), c.since
 	if c.enterOS() {
-		c.sleepInOS(w)
+		c.sleepInOS()
 	} else {
-		c.park(w)
+		c.park()
 	}
 	c.hadTurn = c.hadTurn || c.answering
+}
+
+func (c *contender) newWaiter() *waitq.Waiter {
+	w := waitq.NewWaiter()
+	w.Goroutine, w.Since = goroutine.ID(), c.since
+	return w
 }
 
 // unblock waits out a suspension, during which nobody may depend on this thread.
@@ -121,7 +127,9 @@ func (c *contender) unblock() {
 	c.thread.Unblock()
 }
 
-func (c *contender) park(w *waitq.Waiter) {
+func (c *contender) park() {
+	c.unlist()
+	w := c.newWaiter()
 	if c.hadTurn {
 		c.room.Front.Push(w)
 	} else {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/threadcritical/threadcritical/internal/lockstate"
 	"github.com/threadcritical/threadcritical/internal/sched"
-	"github.com/threadcritical/threadcritical/internal/waitq"
 )
 
 const (
@@ -52,7 +51,7 @@ func (c *contender) behindSleepers() bool {
 }
 
 // sleepInOS makes one bounded sleep. Preconditions: enterOS returned true.
-func (c *contender) sleepInOS(w *waitq.Waiter) {
+func (c *contender) sleepInOS() {
 	sleep := &lockstate.GlobalSection().Sleep
 	bits := uint32(lockstate.WakeSleeper | lockstate.GoSleeper)
 	if c.starved() {
@@ -62,7 +61,11 @@ func (c *contender) sleepInOS(w *waitq.Waiter) {
 		wakeSleeper() // The wake was meant for a waiter that is starved.
 	}
 	c.passOn(false)
-	c.room.InOS.Push(w)
+	if c.listing == nil {
+		// Kept from one sleep to the next, so that the diagnostics never miss it.
+		c.listing = c.newWaiter()
+		c.room.InOS.Push(c.listing)
+	}
 	sleep.Sleepers.Add(1)
 	// Read before asking: the wake that answers the request advances it.
 	seen := sleep.Generation.Load()
@@ -72,11 +75,17 @@ func (c *contender) sleepInOS(w *waitq.Waiter) {
 	}
 	sleep.Sleepers.Add(^uint32(0))
 	c.room.GoSleepers.Add(-1)
-	w.Withdraw()
 	// There is no telling a wake from a time-out, so either counts as a wake.
 	c.answering, c.sleptInOS = true, true
 	if c.room.HasParked() {
 		c.m.watch(c.room)
+	}
+}
+
+func (c *contender) unlist() {
+	if c.listing != nil {
+		c.listing.Withdraw()
+		c.listing = nil
 	}
 }
 
