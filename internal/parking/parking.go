@@ -25,18 +25,15 @@ func Wait(word *atomic.Uint32, old uint32, limit *waitq.Limit, sleep func(*waitq
 	return sleep(waiter, limit) == waitq.Woken
 }
 
-// Wake wakes up to n of those parked on word, longest first. It does not read the word.
-func Wake(word *atomic.Uint32, n int) {
+// Wake wakes up to n of those parked on word, longest first, and returns how many
+// it woke. It does not read the word.
+func Wake(word *atomic.Uint32, n int) (woken int) {
 	entries, i := find(bucketOf(word).Load(), word)
-	if i < 0 {
-		return
-	}
 	// Stopping at the present number keeps a large n from chasing those who wait again.
-	for range min(n, entries[i].users) {
-		if !entries[i].queue.WakeOne() {
-			return
-		}
+	for i >= 0 && woken < min(n, entries[i].users) && entries[i].queue.WakeOne() {
+		woken++
 	}
+	return woken
 }
 
 // An entry exists for as long as anyone is in Wait on its word.
