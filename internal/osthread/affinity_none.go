@@ -1,0 +1,9 @@
+//go:build !linux && !windows
+
+package osthread
+
+// Affinity returns the CPUs that the thread may run on, in ascending order.
+func Affinity(int64) ([]int, error) { return nil, unsupported("CPU affinity") }
+
+// SetAffinity lets the thread run on exactly the given CPUs.
+func SetAffinity(int64, []int) error { return unsupported("CPU affinity") }

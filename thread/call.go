@@ -1,0 +1,230 @@
+package thread
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// A call is a function on its way to a thread, and its outcome on the way back.
+type call struct {
+	f func() error
+
+	// state      meaning                    next state (moved by)
+	// watched    the caller is awake        parked (caller), answered (thread)
+	// parked     the caller waits on ready  abandoned (caller), answered (thread, which closes ready)
+	// abandoned  the caller has left        answered (thread)
+	state atomic.Uint32
+	ready chan struct{}
+
+	err        error
+	panicValue any
+}
+
+const (
+	watched = iota
+	parked
+	abandoned
+	answered
+)
+
+// A callQueue holds the calls that a thread has not begun.
+type callQueue struct {
+	// eager means that the thread is awake and will take a call at once, so that a caller
+	// does better to spin than to sleep. It may be wrong either way, at a cost in time only.
+	eager atomic.Bool
+
+	mu      sync.Mutex // Never held across a sleep or a safe point.
+	waiting []*call
+}
+
+// Call runs f on t and returns its error: the way to use a C library that has thread-local
+// state. Calls run one at a time, in order, when t is in [Thread.Serve] or [Thread.Safepoint].
+// On t itself, Call just calls f. If f panics, Call panics with the same value and t lives on.
+//
+// If ctx ends first, Call returns ctx.Err(). If f has not begun by then, it never runs.
+// If it has, it runs on, and a panic in it, having nowhere to go, ends the program.
+// Call fails with [ErrNotStarted] or [ErrFinished] if t cannot answer.
+//
+// A thread answers no calls while it waits in Call, so calls must not form a cycle.
+func (t *Thread) Call(ctx context.Context, f func() error) error {
+	t.mustBeMade("Call")
+	if f == nil {
+		panic(t.String() + ": Call: nil function")
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	self := Current()
+	if self == t {
+		return f()
+	}
+	c := &call{f: f}
+	if err := t.enqueue(c); err != nil {
+		return t.fail("Call", err)
+	}
+	t.nudge()
+	if t.calls.eager.Load() {
+		spinUntil(func() bool { return c.state.Load() == answered })
+	}
+	if c.state.Load() != answered && !t.awaitAnswer(ctx, c, self) {
+		return ctx.Err()
+	}
+	if self != nil {
+		self.honourRequests() // A stream of calls may never sleep.
+	}
+	if c.panicValue != nil {
+		panic(c.panicValue)
+	}
+	return c.err
+}
+
+// awaitAnswer sleeps until t answers c, and reports whether it did before ctx ended.
+// self is the caller's thread, or nil.
+func (t *Thread) awaitAnswer(ctx context.Context, c *call, self *Thread) bool {
+	c.ready = make(chan struct{})
+	if !c.state.CompareAndSwap(watched, parked) {
+		return true
+	}
+	if self != nil {
+		self.block()
+		defer self.unblock()
+	}
+	select {
+	case <-c.ready:
+		return true
+	case <-ctx.Done():
+		t.dequeue(c)
+		return !c.state.CompareAndSwap(parked, abandoned)
+	}
+}
+
+// answer hands c back, and returns the state in which it found the caller.
+func (c *call) answer() uint32 {
+	was := c.state.Swap(answered)
+	if was == parked {
+		close(c.ready)
+	}
+	return was
+}
+
+// Serve, on the thread itself, runs bound calls until t is interrupted or ctx ends,
+// and returns the interrupt's cause or ctx.Err(). Between calls t counts as stopped.
+func (t *Thread) Serve(ctx context.Context) (err error) {
+	t.mustBeCaller("Serve")
+	defer context.AfterFunc(ctx, t.nudge)()
+	defer t.calls.eager.Store(false)
+	t.running(func() { err = t.serve(ctx) })
+	return err
+}
+
+func (t *Thread) serve(ctx context.Context) error {
+	wanted := func() bool { return t.word.Load() != 0 }
+	for {
+		t.honourRequests()
+		if err := t.takeInterrupt(); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if t.word.Load()&callBit == 0 {
+			t.calls.eager.Store(false)
+			t.idle(ctx)
+			continue
+		}
+		spin := t.pace.worthSpinning(t.runNextCall() == watched)
+		if spin != t.calls.eager.Load() {
+			t.calls.eager.Store(spin)
+		}
+		if spin {
+			spinUntil(wanted)
+		}
+	}
+}
+
+// idle sleeps, as stopped, until t may have something to do.
+func (t *Thread) idle(ctx context.Context) {
+	t.block()
+	for t.word.Load()&(callBit|interruptBit) == 0 && ctx.Err() == nil {
+		<-t.wake
+	}
+	t.unblock()
+}
+
+// runNextCall runs the oldest call, if there is one, and returns the state in which it found its caller.
+func (t *Thread) runNextCall() (caller uint32) {
+	c := t.dequeue(nil)
+	if c == nil {
+		return abandoned
+	}
+	outer, returned := t.inCall, false
+	t.inCall = true
+	defer func() {
+		t.inCall = outer
+		if !returned {
+			if c.panicValue = recover(); c.panicValue == nil {
+				c.err = t.fail("Call", errExited)
+			}
+		}
+		if caller = c.answer(); caller == abandoned && c.panicValue != nil {
+			panic(c.panicValue)
+		}
+	}()
+	c.err = c.f()
+	returned = true
+	return
+}
+
+func (t *Thread) enqueue(c *call) error {
+	if !t.started.Load() {
+		return ErrNotStarted
+	}
+	q := &t.calls
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if t.word.Load()&doneBit != 0 {
+		return ErrFinished
+	}
+	q.waiting = append(q.waiting, c)
+	t.word.Or(callBit)
+	return nil
+}
+
+// dequeue removes c, or the oldest call if c is nil. It returns nil if there is no such call.
+func (t *Thread) dequeue(c *call) *call {
+	q := &t.calls
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	i := slices.IndexFunc(q.waiting, func(other *call) bool { return c == nil || other == c })
+	if i < 0 {
+		return nil
+	}
+	c = q.waiting[i]
+	if i == 0 && len(q.waiting) > 1 {
+		q.waiting[0], q.waiting = nil, q.waiting[1:] // No shifting, however long the queue.
+	} else {
+		q.waiting = slices.Delete(q.waiting, i, i+1)
+	}
+	if len(q.waiting) == 0 {
+		t.word.And(^uint32(callBit))
+	}
+	return c
+}
+
+func (q *callQueue) length() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting)
+}
+
+// refuseCalls fails the calls that t never began.
+//
+// Preconditions: t's doneBit is set, so no more can come.
+func (t *Thread) refuseCalls() {
+	for c := t.dequeue(nil); c != nil; c = t.dequeue(nil) {
+		c.err = t.fail("Call", ErrFinished)
+		c.answer()
+	}
+}

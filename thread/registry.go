@@ -1,0 +1,95 @@
+package thread
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/threadcritical/threadcritical/internal/goroutine"
+	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/managed"
+	"github.com/threadcritical/threadcritical/internal/osthread"
+)
+
+// A host is the goroutine and OS thread that a Thread runs on.
+type host struct {
+	goroutine int64
+	osid      int64
+	owner     int64 // What the global section records as its holder.
+}
+
+func callerAsHost() *host {
+	h := &host{goroutine: goroutine.ID(), osid: osthread.Self()}
+	h.owner = h.goroutine
+	if lockstate.ThreadIdentity != nil {
+		h.owner = lockstate.ThreadIdentity()
+	}
+	return h
+}
+
+// globalDepth returns how many levels of the global section h holds.
+func (h *host) globalDepth() int {
+	if owner, depth := lockstate.GlobalSection().Section.Holder(); owner == h.owner {
+		return depth
+	}
+	return 0
+}
+
+var (
+	// registry holds the live threads by goroutine id. Once something has been
+	// stored in it, Load takes no lock, which the locks' waiters rely on.
+	registry sync.Map
+
+	// absconder is the last thread that finished while it held the global section.
+	absconder atomic.Pointer[Thread]
+
+	hooked sync.Once
+)
+
+// Current returns the caller's thread, or nil on any other goroutine, which includes
+// the goroutines that a thread starts and its [iter.Pull] iterators.
+func Current() *Thread {
+	found, _ := registry.Load(goroutine.ID())
+	t, _ := found.(*Thread)
+	return t
+}
+
+func register(t *Thread) {
+	registry.Store(t.host.Load().goroutine, t)
+	hooked.Do(func() { managed.SetFinder(findHook) })
+}
+
+func unregister(t *Thread) {
+	if h := t.host.Load(); h != nil {
+		if h.globalDepth() > 0 {
+			absconder.Store(t)
+		}
+		registry.Delete(h.goroutine)
+	}
+}
+
+// A hook is a Thread as the slow paths of the locks see it.
+type hook Thread
+
+func findHook() managed.Thread {
+	if t := Current(); t != nil {
+		return (*hook)(t)
+	}
+	return nil
+}
+
+func (h *hook) Block()          { (*Thread)(h).block() }
+func (h *hook) Unblock()        { (*Thread)(h).unblock() }
+func (h *hook) Suspended() bool { return h.word.Load()&requestMask != 0 }
+
+// mustBeCaller panics unless the caller runs on t. An iterator that t pulls from
+// does: it is another goroutine, but takes turns with t on t's OS thread.
+func (t *Thread) mustBeCaller(call string) {
+	t.mustBeMade(call)
+	if t.word.Load()&doneBit != 0 {
+		panic(t.fail(call, ErrFinished).Error())
+	}
+	h := t.host.Load()
+	if h == nil || h.goroutine != goroutine.ID() && (h.osid == 0 || h.osid != osthread.Self()) {
+		panic(t.String() + ": " + call + ": called from another goroutine")
+	}
+}
