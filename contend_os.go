@@ -57,9 +57,6 @@ func (c *contender) sleepInOS() {
 	if c.starved() {
 		bits |= lockstate.Claim
 	}
-	if c.sleptInOS && c.m.held() == lockstate.Reserved {
-		wakeSleeper() // The wake was meant for a waiter that is starved.
-	}
 	c.passOn(false)
 	if c.listing == nil {
 		// Kept from one sleep to the next, so that the diagnostics never miss it.
@@ -71,7 +68,7 @@ func (c *contender) sleepInOS() {
 	seen := sleep.Generation.Load()
 	c.ask(bits)
 	if limit := c.osLimit(); limit > 0 {
-		osSleep(sleep, seen, limit)
+		backEnd.sleep(sleep, seen, limit)
 	}
 	sleep.Sleepers.Add(^uint32(0))
 	c.room.GoSleepers.Add(-1)
