@@ -19,4 +19,3 @@ const MaxCPUs = 8192
 func unsupported(what string) error {
 	return fmt.Errorf("%s on %s: %w", what, runtime.GOOS, errors.ErrUnsupported)
 }
-

@@ -1,0 +1,28 @@
+package thread
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/threadcritical/threadcritical/internal/testenv"
+)
+
+// WaitsForResume reports whether t is asleep in unblock.
+func WaitsForResume(t *Thread) bool {
+	header := fmt.Sprintf("goroutine %d [chan receive", t.host.Load().goroutine)
+	for stack := range strings.SplitSeq(testenv.Stacks(), "\n\n") {
+		if strings.HasPrefix(stack, header) {
+			return strings.Contains(stack, "(*Thread).unblock")
+		}
+	}
+	return false
+}
+
+// Requests returns the number of suspensions asked of t, granted or not.
+func Requests(t *Thread) int { return int(t.word.Load() & requestMask) }
+
+// WaitingCalls returns the number of calls that t has not begun.
+func WaitingCalls(t *Thread) int { return t.calls.length() }
+
+// PretendStarted counts n more threads against MaxThreads.
+func PretendStarted(n int32) { spawned.Add(n) }

@@ -1,0 +1,5 @@
+//go:build !cgo && !wasm
+
+package thread_test
+
+const haveCgo = false
