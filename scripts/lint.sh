@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Checks the formatting, then vets and lints both modules, and each main back end,
+# then checks the workflow. It builds its two linters the first time.
+. "$(dirname "$0")/common.sh"
+
+unformatted=$(gofmt -l .)
+if [[ $unformatted ]]; then
+	printf 'FAIL: gofmt would change:\n%s\n' "$unformatted" >&2
+	exit 1
+fi
+
+GOBIN=$cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOBIN=$cache/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+
+status=0
+# check MODULE TARGET [TAG]
+check() {
+	echo "vet and lint: $*"
+	(
+		cd "$1"
+		export GOOS=${2%/*} GOARCH=${2#*/}
+		go vet -tags "${3-}" ./... && "$cache/bin/golangci-lint" run --build-tags "${3-}" ./...
+	) || status=1
+}
+
+check . linux/amd64
+check bench linux/amd64
+check . linux/amd64 pthread
+check . windows/amd64
+check . darwin/arm64
+"$cache/bin/actionlint" || status=1
+exit $status

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Runs the tests on every platform that linux/amd64 can run or emulate.
+# scripts/setup.sh installs what it needs.
+#
+#   scripts/matrix.sh                           everything
+#   scripts/matrix.sh windows pthread           two platforms
+#   scripts/matrix.sh arm64 -- -run Wake ./futex    other arguments for go test
+. "$(dirname "$0")/common.sh"
+
+known=(native race nocgo pthread 386 arm64 windows wasm)
+platforms=()
+while (($#)) && [[ $1 != -- ]]; do
+	[[ " ${known[*]} " == *" $1 "* ]] || refuse "no platform '$1'; choose from: ${known[*]}"
+	platforms+=("$1")
+	shift
+done
+((${#platforms[@]})) || platforms=("${known[@]}")
+(($# > 1)) || set -- -- ./...
+shift
+
+on_native() { go test "$@"; }
+on_race() { go test -race "$@"; }
+on_nocgo() { CGO_ENABLED=0 go test "$@"; }
+on_pthread() { CGO_ENABLED=1 go test -tags pthread "$@"; }
+on_386() { GOARCH=386 go test "$@"; }
+on_arm64() { GOARCH=arm64 THREADCRITICAL_EXEC=qemu-aarch64 go test -exec qemu-aarch64 "$@"; }
+
+on_windows() {
+	# Wine's services would otherwise start with each test binary, and hold its output open.
+	# They end by themselves half a minute after the last one.
+	wineserver -p30 >/dev/null 2>&1 || true # It is already running.
+	wine cmd /c exit >/dev/null 2>&1
+	# Only the packages that use C are linked with it; the rest stay pure Go.
+	GOOS=windows CGO_ENABLED=1 CC=x86_64-w64-mingw32-gcc CXX=x86_64-w64-mingw32-g++ go test -exec wine "$@"
+}
+
+on_wasm() {
+	# Go's wasm loader has room for only a few kilobytes of environment.
+	GOOS=js GOARCH=wasm go test -exec "env -i 'PATH=$PATH' '$(go env GOROOT)/lib/wasm/go_js_wasm_exec'" "$@"
+}
+
+failed=()
+run() { "on_$platform" "$@" || failed+=("$platform"); }
+for platform in "${platforms[@]}"; do
+	step "go test: $platform" run "$@"
+done
+if ((${#failed[@]})); then
+	echo "FAIL: tests on ${failed[*]}" >&2
+	exit 1
+fi

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Installs what the other scripts need on Debian (amd64), and makes the Wine prefix.
+# It does nothing for what is already there.
+. "$(dirname "$0")/common.sh"
+
+packages=(gcc g++ git wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64 qemu-user spin libnsync-dev libabsl-dev)
+command -v node >/dev/null || packages+=(nodejs)
+
+missing=()
+for package in "${packages[@]}"; do
+	[[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+done
+if ((${#missing[@]})); then
+	as_root=(env DEBIAN_FRONTEND=noninteractive)
+	((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+	"${as_root[@]}" apt-get -qq update
+	"${as_root[@]}" apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
+fi
+
+library=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
+if [[ ! -f $library ]]; then
+	mkdir -p "$WINEPREFIX"
+	WINEDLLOVERRIDES='mscoree,mshtml=' wineboot -i >/dev/null 2>&1 # With no offer to download .NET or a browser.
+	[[ -f $library ]] || x86_64-w64-mingw32-gcc -shared -O2 -o "$library" scripts/bcryptprimitives.c -ladvapi32
+fi
