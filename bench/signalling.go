@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/threadcritical/threadcritical"
+	"github.com/threadcritical/threadcritical/bench/internal/measure"
+	"github.com/threadcritical/threadcritical/event"
+)
+
+// A signal passes a turn from one goroutine to another.
+type signal interface {
+	Set()
+	Wait()
+}
+
+type chanSignal chan struct{}
+
+func (c chanSignal) Set()  { c <- struct{}{} }
+func (c chanSignal) Wait() { <-c }
+
+func pingPongCases() []measure.Case {
+	var cases []measure.Case
+	for _, pinned := range []bool{false, true} {
+		for _, work := range []time.Duration{0, 5 * µs} {
+			players := "goroutines"
+			if pinned {
+				players = "locked threads"
+			}
+			cases = append(cases, measure.Case{
+				Group: "ping-pong", Name: fmt.Sprintf("%s, %v of work", players, work), Procs: 2,
+				Ours: []measure.Entrant{pingPong("Auto", pinned, work, func() signal { return alone[event.Auto]() })},
+				Peers: []measure.Entrant{
+					pingPong("channel", pinned, work, func() signal { return make(chanSignal, 1) }),
+					pingPong("unbuffered channel", pinned, work, func() signal { return make(chanSignal) }),
+				},
+			})
+		}
+	}
+	return cases
+}
+
+// pingPong times round trips, in which each side works once.
+func pingPong(name string, pinned bool, each time.Duration, newSignal func() signal) measure.Entrant {
+	work := measure.WorkOf(each)
+	return measure.Loop(name, func(n int) {
+		ping, pong := newSignal(), newSignal()
+		var players sync.WaitGroup
+		for _, turn := range []func(){
+			func() { work.Do(); ping.Set(); pong.Wait() },
+			func() { ping.Wait(); work.Do(); pong.Set() },
+		} {
+			players.Go(func() {
+				if pinned {
+					runtime.LockOSThread()
+					defer runtime.UnlockOSThread()
+				}
+				for range n {
+					turn()
+				}
+			})
+		}
+		players.Wait()
+	})
+}
+
+// A condition is what a bounded queue needs of a condition variable.
+type condition interface {
+	Wait()
+	Signal()
+}
+
+type condByContext struct{ *threadcritical.Cond }
+
+func (c condByContext) Wait() { must(c.WaitContext(live) == nil) }
+
+// afterFuncCond makes a sync.Cond cancellable in the way that package context documents.
+type afterFuncCond struct{ *sync.Cond }
+
+func (c afterFuncCond) Wait() {
+	defer context.AfterFunc(live, func() {
+		c.L.Lock()
+		defer c.L.Unlock()
+		c.Broadcast()
+	})()
+	c.Cond.Wait()
+	must(live.Err() == nil)
+}
+
+func queueCases() []measure.Case {
+	var cases []measure.Case
+	for _, q := range []boundedQueue{{1, 1}, {1, 64}, {4, 1}, {4, 64}, {100, 16}} {
+		name := fmt.Sprintf("%d producers and consumers, %d slots", q.pairs, q.slots)
+		cases = append(cases, measure.Case{
+			Group: "queue", Name: name, Procs: 2,
+			Ours:  q.on("Cond", mutex, func(l sync.Locker) condition { return threadcritical.NewCond(l) }),
+			Peers: q.on("sync.Cond", syncMutex, func(l sync.Locker) condition { return sync.NewCond(l) }),
+		}, measure.Case{
+			Group: "queue-context", Name: name, Procs: 2,
+			Ours:  q.on("Cond.WaitContext", mutex, func(l sync.Locker) condition { return condByContext{threadcritical.NewCond(l)} }),
+			Peers: q.on("context.AfterFunc", syncMutex, func(l sync.Locker) condition { return afterFuncCond{sync.NewCond(l)} }),
+		})
+	}
+	return cases
+}
+
+type boundedQueue struct{ pairs, slots int }
+
+// on times the passing of one item from each producer to a consumer.
+func (q boundedQueue) on(name string, lock kind, newCondition func(sync.Locker) condition) []measure.Entrant {
+	return []measure.Entrant{measure.Loop(name, func(n int) {
+		l, items := lock.make(), alone[int]()
+		notFull, notEmpty := newCondition(l), newCondition(l)
+		move := func(blockedAt, step int, await, announce condition) {
+			for range n {
+				l.Lock()
+				for *items == blockedAt {
+					await.Wait()
+				}
+				*items += step
+				announce.Signal()
+				l.Unlock()
+			}
+		}
+		var wg sync.WaitGroup
+		for range q.pairs {
+			wg.Go(func() { move(q.slots, 1, notFull, notEmpty) })
+			wg.Go(func() { move(0, -1, notEmpty, notFull) })
+		}
+		wg.Wait()
+	})}
+}
