@@ -1,0 +1,22 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/threadcritical/threadcritical/internal/testenv"
+)
+
+func TestTheReportShowsBothTransfers(t *testing.T) {
+	if testenv.InChild(t) {
+		main()
+		return
+	}
+	output, err := testenv.Child(t).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.Contains(t, string(output), "deadlock of 2 goroutines")
+	assert.Equal(t, 2, strings.Count(string(output), ".transfer("))
+}
