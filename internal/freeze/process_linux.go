@@ -1,0 +1,49 @@
+package freeze
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Steps reports whether a walk visits every instruction, and not just a sample.
+const Steps = true
+
+type system struct {
+	stats map[int]*os.File
+	walkMemory
+}
+
+// Close frees what p holds. Release its walkers first.
+func (p *Process) Close() {
+	for _, stat := range p.stats {
+		_ = stat.Close() // Only read.
+	}
+}
+
+// Asleep reports whether thread tid is waiting in the kernel.
+func (p *Process) Asleep(tid int) bool {
+	stat := p.stats[tid]
+	if stat == nil {
+		var err error
+		if stat, err = os.Open(fmt.Sprintf("/proc/%d/task/%d/stat", p.pid, tid)); err != nil {
+			return false
+		}
+		if p.stats == nil {
+			p.stats = map[int]*os.File{}
+		}
+		p.stats[tid] = stat
+	}
+	var line [64]byte // "tid (name) S", where the name has at most 15 bytes
+	n, _ := stat.ReadAt(line[:], 0)
+	state := bytes.LastIndexByte(line[:n], ')') + 2
+	return state < n && line[state] == 'S'
+}
+
+// Disturb interrupts thread tid for a moment, with a signal that Go handles and
+// otherwise ignores. It does not learn where the thread was, and returns 0.
+func (p *Process) Disturb(tid int) (pc uintptr, err error) {
+	return 0, unix.Tgkill(p.pid, tid, unix.SIGURG)
+}

@@ -1,0 +1,14 @@
+//go:build !linux && !windows
+
+package freeze
+
+// Steps reports whether a walk visits every instruction, and not just a sample.
+const Steps = false
+
+type system struct{}
+
+// Close frees what p holds.
+func (p *Process) Close() {}
+
+// Asleep reports false: this system does not tell whether a thread is waiting.
+func (p *Process) Asleep(int) bool { return false }

@@ -1,0 +1,58 @@
+package testlocks
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/petermattis/goid"
+)
+
+// timedBehindGuard waits for its inner guard with no limit.
+type timedBehindGuard struct{ innerGuard }
+
+func (l *timedBehindGuard) TryLockFor(d time.Duration) bool {
+	for start := time.Now(); !l.try(); runtime.Gosched() {
+		if time.Since(start) >= d {
+			return false
+		}
+	}
+	return true
+}
+
+// ignoresTimeout looks at its context only before it waits.
+type ignoresTimeout struct{ wakesAll }
+
+func (l *ignoresTimeout) LockContext(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	l.Lock()
+	return nil
+}
+
+// wrongUnit waits a thousandth of the time.
+type wrongUnit struct{ boundedSleep }
+
+func (l *wrongUnit) TryLockFor(d time.Duration) bool {
+	return l.boundedSleep.TryLockFor(time.Duration(d.Microseconds()))
+}
+
+// uncounted lets its owner in again, and lets go at the first Unlock.
+type uncounted struct{ reentrant }
+
+func (l *uncounted) Unlock() {
+	if l.owner.CompareAndSwap(goid.Get(), 0) {
+		l.inner.Unlock()
+	}
+}
+
+// disownsLate may erase the name of its next owner.
+type disownsLate struct{ reentrant }
+
+func (l *disownsLate) Unlock() {
+	if l.depth.Add(-1) == 0 {
+		l.inner.Unlock()
+		l.owner.Store(0)
+	}
+}

@@ -1,0 +1,74 @@
+// Package testlocks holds locks whose faults are known, to test the stress harness:
+// broken ones that it must catch, and sound ones that it must not blame.
+package testlocks
+
+import (
+	"sync"
+
+	"github.com/threadcritical/threadcritical/stress"
+)
+
+// A Specimen is one kind of lock.
+type Specimen struct {
+	Name string
+	New  func() sync.Locker
+	// Breaks is the promise that the lock was written to break, or "" if it is sound.
+	Breaks    stress.Scenario
+	Reentrant bool
+	// Narrow is set if the fault needs a thread stopped within a few instructions, which takes stepping.
+	Narrow bool
+}
+
+// Options returns what must be declared about the lock, followed by more.
+func (s Specimen) Options(more ...stress.Option) []stress.Option {
+	if s.Reentrant {
+		return append([]stress.Option{stress.Reentrant()}, more...)
+	}
+	return more
+}
+
+func of[T any, L interface {
+	*T
+	sync.Locker
+}]() sync.Locker {
+	return L(new(T))
+}
+
+// Broken returns locks that each have a fault of a different kind.
+func Broken() []Specimen {
+	return append([]Specimen{
+		{Name: "test-then-set", New: of[testThenSet], Breaks: stress.Exclusion, Narrow: true},
+		{Name: "trusts-its-wake", New: of[trustsItsWake], Breaks: stress.Exclusion, Narrow: true},
+		{Name: "releases-twice", New: of[releasesTwice], Breaks: stress.Exclusion, Narrow: true},
+		{Name: "torn-ticket", New: of[tornTicket], Breaks: stress.Exclusion, Narrow: true},
+		{Name: "careless-try", New: of[carelessTry], Breaks: stress.Exclusion, Narrow: true},
+		{Name: "registers-late", New: of[registersLate], Breaks: stress.LostWake, Narrow: true},
+		{Name: "looks-early", New: of[looksEarly], Breaks: stress.LostWake, Narrow: true},
+		{Name: "leaves-with-the-wake", New: of[leavesWithTheWake], Breaks: stress.LostWake, Narrow: true},
+		{Name: "inner-guard", New: of[innerGuard], Breaks: stress.Release, Narrow: true},
+		{Name: "awaits-receipt", New: of[awaitsReceipt], Breaks: stress.Release},
+		{Name: "ticket", New: of[ticket], Breaks: stress.Reacquire},
+		{Name: "late-claim", New: of[lateClaim], Breaks: stress.Reacquire, Narrow: true},
+		{Name: "three-state", New: of[threeState], Breaks: stress.Wake, Narrow: true},
+		{Name: "one-spinner", New: of[oneSpinner], Breaks: stress.Wake, Narrow: true},
+		{Name: "wakes-two", New: of[wakesTwo], Breaks: stress.FrozenWaiters, Narrow: true},
+		{Name: "timed-behind-guard", New: of[timedBehindGuard], Breaks: stress.FrozenHolder, Narrow: true},
+		{Name: "ignores-timeout", New: of[ignoresTimeout], Breaks: stress.Timeouts},
+		{Name: "wrong-unit", New: of[wrongUnit], Breaks: stress.Timeouts},
+		{Name: "uncounted", New: of[uncounted], Breaks: stress.Reentrancy, Reentrant: true},
+		{Name: "disowns-late", New: of[disownsLate], Breaks: stress.Reentrancy, Reentrant: true, Narrow: true},
+	}, brokenOnThisSystem...)
+}
+
+// Sound returns locks that keep every promise.
+func Sound() []Specimen {
+	return []Specimen{
+		{Name: "spinning", New: of[spinning]},
+		{Name: "yielding", New: of[yielding]},
+		{Name: "slow-polling", New: of[slowPolling]},
+		{Name: "wakes-all", New: of[wakesAll]},
+		{Name: "bounded-sleep", New: of[boundedSleep]},
+		{Name: "polled-channel", New: newPolledChannel},
+		{Name: "reentrant", New: of[reentrant], Reentrant: true},
+	}
+}

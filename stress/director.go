@@ -1,0 +1,215 @@
+package stress
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/freeze"
+	"github.com/threadcritical/threadcritical/internal/stage"
+)
+
+// A director runs one scenario, as a series of trials.
+type director struct {
+	*session
+	scenario Scenario
+	share    time.Duration // of the duration
+	start    time.Time
+	seeds    *rand.Rand
+	trial    trial
+	result   Result
+	covered  map[uintptr]bool
+
+	hasty   bool // a wait that is not being judged has stalled, so such waits are cut short
+	careful bool // every sleep must outlast the canary's breath before it is believed
+	freezes int  // of the runtime
+}
+
+// A trial is one schedule, run on a new lock.
+type trial struct {
+	*rand.Rand
+	replay replay
+	walks  []*walk
+}
+
+func (t trial) oneIn(n int) bool { return t.IntN(n) == 0 }
+
+func pick[T any](t trial, from ...T) T { return from[t.IntN(len(from))] }
+
+var (
+	// errAbandoned ends a trial that has met a stall which is not its scenario's to judge.
+	errAbandoned = errors.New("the trial was abandoned")
+	// errLookAgain abandons a trial whose stall needs confirming, and asks for it to be repeated.
+	errLookAgain = fmt.Errorf("%w, to be repeated", errAbandoned)
+	// errRuntimeFroze ends a trial in which even the canary is stuck.
+	errRuntimeFroze = undecided{errors.New("the child's Go runtime stopped running, so the lock cannot be blamed; does the lock stop the world?")}
+)
+
+func (d *director) direct(script script, first bool) error {
+	if err := d.irrelevant(d.scenario); err != nil {
+		return skipped{err}
+	}
+	var err error
+	if first {
+		err = d.calibrate()
+	}
+	if err == nil {
+		d.start = time.Now()
+		err = script.run(d)
+	}
+	d.result.Instructions = len(d.covered)
+	err = d.explainExit(errors.Join(err, d.releaseAll()))
+	if err == nil && d.result.Probes+d.result.Laps == 0 {
+		return undecided{errors.New("the window was never reached: no thread could be stopped inside the lock")}
+	}
+	if r := d.config.replay; err == nil && r != nil && r.hit > 0 && d.result.Probes == 0 {
+		return undecided{fmt.Errorf("visit %d to %s never came; is this the same build?", r.hit, r.where)}
+	}
+	return err
+}
+
+// maxIdleTrials is how many trials may pass, after time is up, in the hope of a first probe.
+const maxIdleTrials = 20
+
+// repeat runs trials for the given part of the scenario's time. While unfinished, if not
+// nil, reports that basic cases remain, it goes on for as long again.
+func (d *director) repeat(until time.Duration, unfinished func() bool, play func() error) error {
+	checked := func() int { return d.result.Probes + d.result.Laps }
+	for n, before := 0, checked(); ; n++ {
+		elapsed := time.Since(d.start)
+		wanted := checked() == before && n < maxIdleTrials || unfinished != nil && unfinished() && elapsed < until+d.share
+		if elapsed >= until && !wanted {
+			return nil
+		}
+		seed := uint64(d.seeds.Uint32())
+		// The schedule may have hung on timing, or on what earlier trials had seen: try its neighbours too.
+		if r := d.config.replay; r != nil && n%2 == 0 {
+			seed = r.seed
+		}
+		if err := d.runTrial(seed, play); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *director) runTrial(seed uint64, play func() error) error {
+	d.trial = trial{Rand: rand.New(rand.NewPCG(seed, 0)), replay: replay{scenario: d.scenario, seed: seed}}
+	start := time.Now()
+	err := d.do(stage.Holder, stage.Order{Op: stage.NewLock})
+	if err == nil {
+		err = play()
+	}
+	if errors.Is(err, errRuntimeFroze) && len(d.trial.walks) > 0 && d.freezes == 0 {
+		d.freezes++ // Once may be the machine.
+		err = errAbandoned
+	}
+	if err != nil && !errors.Is(err, errAbandoned) {
+		return err
+	}
+	if finishErr := d.finish(false); finishErr != nil || !errors.Is(err, errLookAgain) {
+		return finishErr
+	}
+	d.start = d.start.Add(time.Since(start)) // The stall was not time spent probing.
+	return d.runTrial(seed, play)
+}
+
+// finish resumes every thread, and has each holder unlock until none holds or waits.
+// If linger is set, waiters first get a chance to enter while the lock is still held.
+func (d *director) finish(linger bool) error {
+	if err := d.releaseAll(); err != nil {
+		return err
+	}
+	for {
+		busy := d.busy()
+		holder := slices.IndexFunc(stage.Players, func(a stage.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
+		var err error
+		switch {
+		case holder >= 0 && linger:
+			if err = d.settle(busy...); err == nil {
+				err = d.letGo(stage.Players[holder])
+			}
+		case holder >= 0:
+			err = d.letGo(stage.Players[holder])
+		case len(busy) == 0:
+			return d.checkBoard()
+		default:
+			err = d.expectProgress(func() bool { return slices.ContainsFunc(busy, d.child.Idle) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// letGo tells a holder to unlock. Where reentrancy is on trial, it must first lock once more.
+func (d *director) letGo(a stage.Actor) error {
+	if d.scenario == Reentrancy {
+		if err := d.reenter(a); err != nil {
+			return err
+		}
+	}
+	d.child.Tell(a, unlock)
+	return nil
+}
+
+func (d *director) busy() []stage.Actor {
+	return slices.DeleteFunc(slices.Clone(stage.Players), d.child.Idle)
+}
+
+func (d *director) idle(actors ...stage.Actor) func() bool {
+	return func() bool { return !slices.ContainsFunc(actors, func(a stage.Actor) bool { return !d.child.Idle(a) }) }
+}
+
+// forever is the timeout of a timed method that is not meant to give up.
+const forever = time.Hour
+
+var (
+	lock   = acquire(stage.Lock, 0)
+	unlock = stage.Order{Op: stage.Unlock}
+	pass   = stage.Order{Op: stage.Pass, Method: stage.Lock}
+)
+
+func acquire(method stage.Method, timeout time.Duration) stage.Order {
+	return stage.Order{Op: stage.Acquire, Method: method, Timeout: timeout}
+}
+
+// anyMethod picks one of the methods in set that a has, or Lock if it has none.
+func (d *director) anyMethod(a stage.Actor, set stage.Method) stage.Method {
+	if methods := (d.child.Methods(a) & set).Each(); len(methods) > 0 {
+		return pick(d.trial, methods...)
+	}
+	return stage.Lock
+}
+
+const (
+	timedMethods   = stage.TryLockFor | stage.LockContext
+	waitingMethods = stage.Lock | timedMethods
+	boundedMethods = stage.TryLock | timedMethods
+	allMethods     = stage.Lock | boundedMethods
+)
+
+// do gives an order that nothing stands in the way of, and waits until it is done.
+func (d *director) do(a stage.Actor, order stage.Order) error {
+	d.child.Tell(a, order)
+	return d.expectProgress(d.idle(a))
+}
+
+// begin gives an order, and waits until it is done or has had time to block.
+func (d *director) begin(a stage.Actor, order stage.Order) error {
+	d.child.Tell(a, order)
+	return d.settle(a)
+}
+
+// needFreezing skips the scenario where no thread can be frozen.
+func (d *director) needFreezing() error {
+	if d.noFreeze != nil {
+		return skipped{d.noFreeze}
+	}
+	d.result.Technique = Sampling
+	if freeze.Steps {
+		d.result.Technique = Stepping
+	}
+	return nil
+}

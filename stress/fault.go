@@ -1,0 +1,207 @@
+package stress
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/freeze"
+	"github.com/threadcritical/threadcritical/internal/stage"
+)
+
+// A fault is a violation on its way up to the session.
+type fault struct{ Violation }
+
+func (f *fault) Error() string { return f.Summary }
+
+// fault describes a violation, with the places where this trial froze threads.
+func (d *director) fault(property Scenario, format string, args ...any) *fault {
+	f := &fault{Violation{Property: property, Summary: fmt.Sprintf(format, args...)}}
+	for _, w := range d.trial.walks {
+		if w.probed == nil {
+			continue
+		}
+		stack := d.freezer.Stack(*w.probed)
+		if stack == nil {
+			stack = d.child.Stack(w.actor) // Sampling does not see how a thread came to sleep.
+		}
+		thread := describeThread(w.actor, w.order, stack)
+		thread.Asleep = w.probed.State == freeze.Asleep
+		f.Frozen = append(f.Frozen, thread)
+	}
+	return f
+}
+
+func describeThread(a stage.Actor, order stage.Order, stack []freeze.Frame) Thread {
+	thread := Thread{Role: a.String(), Call: callName(order)}
+	if culprit, ok := freeze.Culprit(stack); ok {
+		thread.At = Frame(culprit)
+	}
+	for _, frame := range stack {
+		thread.Stack = append(thread.Stack, Frame(frame))
+	}
+	return thread
+}
+
+func callName(order stage.Order) string {
+	switch order.Op {
+	case stage.NewLock:
+		return "the lock factory"
+	case stage.Unlock:
+		return "Unlock"
+	case stage.Hammer:
+		return "a loop of locking and unlocking"
+	}
+	return order.Method.String()
+}
+
+// checkBoard reports the faults that the actors notice for themselves, and the end of the context.
+func (d *director) checkBoard() error {
+	if together := d.child.Overlap(); together != nil {
+		property := Exclusion
+		if d.scenario == Reentrancy {
+			property = Reentrancy
+		}
+		return d.fault(property, "The %v and the %v held the lock at the same time.", together[0], together[1])
+	}
+	for _, a := range stage.Players {
+		if method := d.child.Early(a); method != 0 {
+			return d.fault(d.timingProperty(), "%v gave up with over half of its time left.", method)
+		}
+	}
+	return d.ctx.Err()
+}
+
+func (d *director) timingProperty() Scenario {
+	if d.scenario == Signals {
+		return Signals
+	}
+	return Timeouts
+}
+
+// explainExit turns the death of the child into a violation.
+func (d *director) explainExit(err error) error {
+	var found *fault
+	if err == nil || errors.As(err, &found) || errors.As(err, &skipped{}) || errors.As(err, &undecided{}) || d.ctx.Err() != nil {
+		return err
+	}
+	// A dying child fails whatever was asked of it, in many ways.
+	how, exited := d.child.Exit(2 * time.Second)
+	if !exited {
+		return undecided{fmt.Errorf("a thread could not be controlled: %w", err)}
+	}
+	found = d.fault(d.scenario, "The lock panicked or ended the process (%s).", how)
+	found.Crashed, found.Output = true, d.child.Output()
+	return found
+}
+
+// expectProgress waits for something that needs only the running threads.
+// No frozen thread can be resumed to prove such a stall, so it gets twice the patience.
+func (d *director) expectProgress(done func() bool) error {
+	return d.expectProgressWithin(2*d.patience(), done)
+}
+
+func (d *director) expectProgressWithin(patience time.Duration, done func() bool) error {
+	if d.violations[LostWake] != nil {
+		patience /= 10 // The verdict is in; another stall only ends this scenario.
+	}
+	return d.expect(LostWake, patience, done, "No thread was frozen any longer and none held the lock, yet none got any further")
+}
+
+// expect waits for done, and blames property if it does not come.
+func (d *director) expect(property Scenario, patience time.Duration, done func() bool, complaint string) error {
+	ok, err := d.await(patience, done)
+	if ok || err != nil {
+		return err
+	}
+	stuck := d.busy()
+	if err := d.dumpStacks(); err != nil {
+		return err
+	}
+	return d.stall(property, stuck, "%s in %v.", complaint, patience.Round(time.Millisecond))
+}
+
+// stall describes a violation in which the given actors were stuck at the last dump.
+func (d *director) stall(property Scenario, stuck []stage.Actor, format string, args ...any) *fault {
+	f := d.fault(property, format, args...)
+	for _, a := range stuck {
+		f.Stuck = append(f.Stuck, describeThread(a, d.child.LastOrder(a), d.child.Stack(a)))
+	}
+	return f
+}
+
+// dumpStacks records where every actor is, and resumes those that are frozen. A dump stops
+// the world, which waits for them. So it is asked for first, and the others cannot move on.
+func (d *director) dumpStacks() error {
+	const limit = 2 * time.Second // A report can do without stacks.
+	canaryIdle := d.idle(stage.Canary)
+	if d.child.Wait(limit, canaryIdle) {
+		d.child.Tell(stage.Canary, stage.Order{Op: stage.Dump})
+		d.child.Wait(30*time.Millisecond, canaryIdle)
+	}
+	err := d.releaseAll()
+	d.child.Wait(limit, canaryIdle)
+	return err
+}
+
+// judge waits for something that the frozen threads must not be able to prevent.
+// It is a violation only if the wait stalls, and then ends promptly once they are resumed.
+func (d *director) judge(property Scenario, complaint string, actors ...stage.Actor) error {
+	patience, start, done := d.patience(), time.Now(), d.idle(actors...)
+	doubtful := slices.ContainsFunc(d.trial.walks, func(w *walk) bool { return w.doubtful })
+	if doubtful {
+		patience /= 4
+	}
+	if ok, err := d.await(patience, done); ok || err != nil {
+		d.result.Slowest = max(d.result.Slowest, time.Since(start))
+		return err
+	}
+	if doubtful {
+		// The sleeper may have been waiting only for the scheduler, and have gone on to take
+		// the lock inside the runtime. A frozen holder proves nothing, so look again with care.
+		d.careful = true
+		return errLookAgain
+	}
+
+	stuck := slices.DeleteFunc(d.busy(), d.isFrozen)
+	if err := d.dumpStacks(); err != nil {
+		return err
+	}
+	found := d.stall(property, stuck, "%s for %v, until the frozen thread was resumed.", complaint, patience.Round(time.Millisecond))
+	resumed, err := d.timeWait(patience/4, func() bool {
+		// A resumed waiter may be next in line, and must not keep the lock.
+		for _, a := range stage.Players {
+			if d.child.Idle(a) && d.child.Holds(a) && !slices.Contains(actors, a) {
+				d.child.Tell(a, unlock)
+			}
+		}
+		return done()
+	})
+	if err != nil {
+		return err
+	}
+	if resumed < patience/4 {
+		return found
+	}
+	// Resuming did not help. The lock is slow, or finish will find it deadlocked.
+	if err := d.finish(false); err != nil {
+		return err
+	}
+	d.slowest = max(d.slowest, patience)
+	return errAbandoned
+}
+
+// tolerate waits for something that another scenario judges, and abandons the trial if it stalls.
+func (d *director) tolerate(actors ...stage.Actor) error {
+	patience := d.patience() / 10
+	if d.hasty {
+		patience = quickWait
+	}
+	waited, err := d.timeWait(patience, d.idle(actors...))
+	if err == nil && waited >= patience {
+		d.hasty = true
+		return errAbandoned
+	}
+	return err
+}

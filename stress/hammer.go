@@ -1,0 +1,139 @@
+package stress
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/freeze"
+	"github.com/threadcritical/threadcritical/internal/stage"
+)
+
+// hammerForTheRest lets threads race through the lock until the scenario's time is up.
+// They run in bursts, since a waiter that misses its wake is rescued while others keep coming.
+func (d *director) hammerForTheRest() error {
+	if r := d.config.replay; r != nil && r.hit > 0 {
+		return nil
+	}
+	if d.result.Technique == Sampling {
+		defer d.countSamples(d.disturb())
+	}
+	end := max(d.share, time.Since(d.start)+d.share/8)
+	return d.withCollector(func() error {
+		return d.repeat(end, nil, func() error {
+			t := d.trial
+			order := stage.Order{
+				Op:      stage.Hammer,
+				Method:  pick(t, stage.Lock, allMethods),
+				Timeout: 200 * time.Microsecond,
+				Laps:    pick[uint32](t, 1, 10, 100, 1000),
+				Nest:    d.scenario == Reentrancy,
+			}
+			cast := slices.Clone(stage.Players)
+			t.Shuffle(len(cast), func(i, j int) { cast[i], cast[j] = cast[j], cast[i] })
+			return d.hammer(cast[:2+t.IntN(len(cast)-1)], order, end)
+		})
+	})
+}
+
+// countSamples ends a disturbance, and counts as probes the suspensions that fell inside the lock.
+func (d *director) countSamples(stop func() []uintptr) {
+	for _, pc := range stop() {
+		if d.freezer.InLock(pc) {
+			d.result.Probes++
+			d.covered[pc] = true
+		}
+	}
+}
+
+// withCollector runs f with the garbage collector on, which is safe while nobody stays frozen.
+func (d *director) withCollector(f func() error) error {
+	tell := func(op stage.Op) error {
+		if err := d.expectProgress(d.idle(stage.Canary)); err != nil {
+			return err
+		}
+		return d.do(stage.Canary, stage.Order{Op: op})
+	}
+	if err := tell(stage.CollectorOn); err != nil {
+		return err
+	}
+	if err := f(); err != nil {
+		return err
+	}
+	return tell(stage.CollectorOff)
+}
+
+// hammer runs one burst, and halts it if it is still going when the scenario is end old.
+func (d *director) hammer(cast []stage.Actor, order stage.Order, end time.Duration) error {
+	laps := func() (sum uint32) {
+		for _, a := range cast {
+			sum += d.child.Laps(a)
+		}
+		return sum
+	}
+	first := laps()
+	defer func() { d.result.Laps += int(laps() - first) }()
+	d.child.Halt(false)
+	for _, a := range cast {
+		d.child.Tell(a, order)
+	}
+	for done := d.idle(cast...); !done(); {
+		before := laps()
+		d.child.Halt(time.Since(d.start) >= end && before != first)
+		d.child.Wait(quickWait, done)
+		if err := d.expectProgress(func() bool { return done() || laps() != before }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fairness lets every player loop on the lock, and reports how they fared.
+func (d *director) fairness() error {
+	return d.withCollector(func() error {
+		return d.runTrial(0, func() error {
+			var laps []uint32
+			for _, a := range stage.Players {
+				laps = append(laps, d.child.Laps(a))
+			}
+			if err := d.hammer(stage.Players, stage.Order{Op: stage.Hammer, Method: stage.Lock, Laps: math.MaxUint32}, d.share); err != nil {
+				return err
+			}
+			for i, a := range stage.Players {
+				laps[i] = d.child.Laps(a) - laps[i]
+				d.result.Slowest = max(d.result.Slowest, d.child.LongestWait(a))
+			}
+			percent := func(n uint32) float64 { return 100 * float64(n) / float64(d.result.Laps) }
+			d.result.Note = fmt.Sprintf("each of %d threads had from %.1f%% to %.1f%% of the turns", len(laps), percent(slices.Min(laps)), percent(slices.Max(laps)))
+			return nil
+		})
+	})
+}
+
+// disturb keeps interrupting the players until stop is called. stop returns where each
+// interruption found its thread, or 0 where the system does not say.
+func (d *director) disturb() (stop func() []uintptr) {
+	quit, result := make(chan struct{}), make(chan []uintptr)
+	go func(child *stage.Child, freezer *freeze.Process) {
+		var found []uintptr
+		for {
+			for _, a := range stage.Players {
+				// It fails only once the child is dead, which the director will notice.
+				if pc, err := freezer.Disturb(child.Thread(a)); err == nil {
+					found = append(found, pc)
+				}
+			}
+			select {
+			case <-quit:
+				result <- found
+				return
+			case <-time.After(50 * time.Microsecond):
+			}
+		}
+	}(d.child, d.freezer)
+	return func() []uintptr {
+		close(quit)
+		return <-result
+	}
+}

@@ -1,0 +1,159 @@
+package stress
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// An Option changes how [Run] and [Check] work.
+type Option func(*config) error
+
+type config struct {
+	only, skip, expected []Scenario
+	allowSkips           bool
+	reentrant            bool
+	duration, patience   time.Duration
+	seed                 uint64
+	replay               *replay
+	progress             func(Scenario)
+}
+
+const (
+	defaultDuration = 4 * time.Second
+	shortDuration   = 1500 * time.Millisecond
+	// A little over a second, so that a lock which falls back on a one-second timer counts as slow.
+	defaultPatience = 1100 * time.Millisecond
+	// Below this, an ordinary pause of the machine could pass for a stall.
+	minPatience = 100 * time.Millisecond
+	// Far above any real use, and far below where sums of durations overflow.
+	maxDuration = 1000 * time.Hour
+)
+
+func configure(c call, options []Option) (*config, error) {
+	config := &config{duration: defaultDuration, patience: defaultPatience, seed: uint64(rand.Uint32()), progress: func(Scenario) {}}
+	if short() {
+		config.duration = shortDuration
+	}
+	for _, option := range slices.Concat(options, replayFromEnvironment(c)) {
+		if option == nil {
+			return nil, errors.New("an option is nil")
+		}
+		if err := option(config); err != nil {
+			return nil, err
+		}
+	}
+	if config.replay != nil {
+		config.only, config.skip = []Scenario{config.replay.scenario}, nil
+	}
+	if !slices.ContainsFunc(Scenarios(), config.chosen) {
+		return nil, errors.New("the options leave no scenario to run")
+	}
+	return config, nil
+}
+
+func (c *config) chosen(s Scenario) bool {
+	return (c.only == nil || slices.Contains(c.only, s)) && !slices.Contains(c.skip, s)
+}
+
+func addScenarios(option string, named []Scenario, list func(*config) *[]Scenario) Option {
+	return func(c *config) error {
+		if len(named) == 0 {
+			return fmt.Errorf("%s needs at least one scenario", option)
+		}
+		expanded, err := expand(named)
+		*list(c) = append(*list(c), expanded...)
+		return err
+	}
+}
+
+// Only runs just these scenarios. They share the whole duration.
+func Only(scenarios ...Scenario) Option {
+	return addScenarios("Only", scenarios, func(c *config) *[]Scenario { return &c.only })
+}
+
+// Skip leaves these scenarios out.
+func Skip(scenarios ...Scenario) Option {
+	return addScenarios("Skip", scenarios, func(c *config) *[]Scenario { return &c.skip })
+}
+
+// ExpectFailure names promises that the lock does not make. Their violations are still
+// looked for and reported, but fail nothing; nor does finding none. Most locks need
+// ExpectFailure(Suspend), or Skip(Suspend), which is quicker.
+func ExpectFailure(scenarios ...Scenario) Option {
+	return addScenarios("ExpectFailure", scenarios, func(c *config) *[]Scenario { return &c.expected })
+}
+
+// AllowSkips accepts scenarios that could not run, or could not decide. Without it they
+// fail, so that a machine that forbids ptrace cannot pass a lock unchecked.
+func AllowSkips() Option {
+	return func(c *config) error {
+		c.allowSkips = true
+		return nil
+	}
+}
+
+// Reentrant declares that the goroutine which holds the lock may lock it again.
+func Reentrant() Option {
+	return func(c *config) error {
+		c.reentrant = true
+		return nil
+	}
+}
+
+// Duration sets the time spent probing, shared among the scenarios. The default is 4 s,
+// or 1.5 s under -short. Each violation adds about [Patience]. On a busy machine a scenario
+// may take up to twice its share to cover the basic cases, and it always finishes one trial.
+func Duration(d time.Duration) Option {
+	return func(c *config) error {
+		if d <= 0 || d > maxDuration {
+			return fmt.Errorf("the duration is %v; it must be above zero and at most %v", d, maxDuration)
+		}
+		c.duration = d
+		return nil
+	}
+}
+
+// Patience sets how long a thread must be stuck before the lock is blamed. The default
+// is 1.1 s. Only time in which the child's runtime is seen to run counts, and the
+// patience grows to four times the slowest wait that ended by itself.
+func Patience(d time.Duration) Option {
+	return func(c *config) error {
+		if d < minPatience || d > maxDuration {
+			return fmt.Errorf("the patience is %v; it must be from %v to %v", d, minPatience, maxDuration)
+		}
+		c.patience = d
+		return nil
+	}
+}
+
+// Seed fixes the choice of trials. It cannot fix the system's scheduling: to repeat a
+// violation, use [Replay].
+func Seed(seed uint64) Option {
+	return func(c *config) error {
+		c.seed = seed
+		return nil
+	}
+}
+
+// Replay runs only the trial that [Violation.Replay] describes, until it fails again or
+// the duration is over. The token names an instruction, so it suits only the same build.
+func Replay(token string) Option {
+	return func(c *config) (err error) {
+		c.replay, err = parseReplay(token)
+		return err
+	}
+}
+
+// Progress has f called, on another goroutine, as each scenario starts.
+func Progress(f func(Scenario)) Option {
+	return func(c *config) error {
+		if f == nil {
+			return errors.New("the progress function is nil")
+		}
+		c.progress = f
+		return nil
+	}
+}

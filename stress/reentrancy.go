@@ -1,0 +1,33 @@
+package stress
+
+import (
+	"fmt"
+
+	"github.com/threadcritical/threadcritical/internal/stage"
+)
+
+// reentrancy runs the schedules of Exclusion, with each holder locking once more before it unlocks.
+func (d *director) reentrancy() error {
+	if err := d.runTrial(0, d.reenterBeforeWaiter); err != nil {
+		return err
+	}
+	return d.interleaveAndHammer()
+}
+
+func (d *director) reenterBeforeWaiter() error {
+	if err := d.do(stage.Holder, lock); err != nil {
+		return err
+	}
+	return d.begin(stage.Bystander, lock)
+}
+
+// reenter has a holder lock and unlock again. Nobody may get in by that Unlock.
+func (d *director) reenter(a stage.Actor) error {
+	waiters, method := d.busy(), d.anyMethod(a, allMethods)
+	d.child.Tell(a, stage.Order{Op: stage.Reenter, Method: method})
+	complaint := fmt.Sprintf("The %v held the lock, and could not take it again with %v", a, method)
+	if err := d.expect(Reentrancy, 2*d.patience(), d.idle(a), complaint); err != nil {
+		return err
+	}
+	return d.settle(waiters...)
+}

@@ -1,0 +1,118 @@
+package stress
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Scenario checks one promise of a lock, and names that promise in a [Violation].
+type Scenario string
+
+// The scenarios, in the order in which they run.
+const (
+	// Exclusion stops a thread at each instruction of Lock and of Unlock while others go
+	// through. Two threads must never hold the lock at once.
+	Exclusion Scenario = "exclusion"
+	// LostWake runs the same schedules. Once every thread runs again, every waiter must get the lock.
+	LostWake Scenario = "lost-wake"
+	// Release freezes a waiter while another thread holds the lock. The holder's Unlock must return.
+	Release Scenario = "release"
+	// Reacquire freezes a waiter likewise. A running thread must be able to take the free lock.
+	Reacquire Scenario = "reacquire"
+	// Wake freezes a waiter likewise. The other waiters must get the lock.
+	Wake Scenario = "wake"
+	// FrozenWaiters checks Release, Reacquire and Wake with two or three waiters frozen at once.
+	FrozenWaiters Scenario = "frozen-waiters"
+	// FrozenHolder freezes the holder. Timed waits must end, and all must recover when it is resumed.
+	FrozenHolder Scenario = "frozen-holder"
+	// Timeouts checks that TryLock, TryLockFor and LockContext give up, and not early.
+	// It runs by default if the lock has any of them.
+	Timeouts Scenario = "timeouts"
+	// Reentrancy checks that the holder can lock again, and that only the last Unlock lets go.
+	// It runs by default if the lock is declared [Reentrant].
+	Reentrancy Scenario = "reentrancy"
+	// Signals uses the lock under a storm of signals or, on Windows, of brief suspensions.
+	Signals Scenario = "signals"
+	// Fairness measures how evenly the lock is shared. It is reported, not judged.
+	Fairness Scenario = "fairness"
+
+	// Suspend stands for Release, Reacquire, Wake and FrozenWaiters in an [Option].
+	Suspend Scenario = "suspend"
+)
+
+var suspendScenarios = []Scenario{Release, Reacquire, Wake, FrozenWaiters}
+
+// A script is how a scenario is run.
+type script struct {
+	scenario Scenario
+	promise  string
+	weight   int // its share of the duration
+	run      func(*director) error
+}
+
+func scripts() []script {
+	return []script{
+		{Exclusion, "two threads never hold the lock at once", 6, (*director).interleaveAndHammer},
+		{LostWake, "a waiter gets the lock once it is free", 5, (*director).interleaveAndHammer},
+		{Release, "Unlock returns even if a waiter is frozen", 4, (*director).sweep},
+		{Reacquire, "a running thread can take the free lock even if a waiter is frozen", 4, (*director).sweep},
+		{Wake, "the other waiters get the lock even if one is frozen", 6, (*director).sweep},
+		{FrozenWaiters, "the lock keeps working even if several waiters are frozen", 3, (*director).sweep},
+		{FrozenHolder, "timed waits end even if the holder is frozen, and all recover when it resumes", 2, (*director).freezeHolder},
+		{Timeouts, "a wait with a limit ends at that limit, and not before", 1, (*director).timeouts},
+		{Reentrancy, "the holder can lock again, and only its last Unlock lets go", 3, (*director).reentrancy},
+		{Signals, "signals neither break the lock nor stretch or cut its timeouts", 2, (*director).signals},
+		{Fairness, "reported, not judged: how evenly the lock is shared", 1, (*director).fairness},
+	}
+}
+
+// Scenarios lists every scenario, in the order in which they run.
+func Scenarios() []Scenario {
+	var all []Scenario
+	for _, s := range scripts() {
+		all = append(all, s.scenario)
+	}
+	return all
+}
+
+// Promise says in plain words what s checks.
+func (s Scenario) Promise() string {
+	for _, script := range scripts() {
+		if script.scenario == s {
+			return script.promise
+		}
+	}
+	return ""
+}
+
+func (s Scenario) subtest() string {
+	if slices.Contains(suspendScenarios, s) {
+		return string(Suspend + "/" + s)
+	}
+	return string(s)
+}
+
+// identifier returns the name of s's constant.
+func (s Scenario) identifier() (name string) {
+	for word := range strings.SplitSeq(string(s), "-") {
+		name += strings.ToUpper(word[:1]) + word[1:]
+	}
+	return name
+}
+
+// expand replaces Suspend by its members, and rejects names that are not scenarios.
+func expand(named []Scenario) ([]Scenario, error) {
+	var expanded []Scenario
+	for _, s := range named {
+		switch {
+		case s == Suspend:
+			expanded = append(expanded, suspendScenarios...)
+		case s.Promise() != "":
+			expanded = append(expanded, s)
+		default:
+			return nil, fmt.Errorf("unknown scenario %q; choose from %v", s, append(Scenarios(), Suspend))
+		}
+	}
+	return expanded, nil
+}

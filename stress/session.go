@@ -1,0 +1,206 @@
+package stress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/freeze"
+	"github.com/threadcritical/threadcritical/internal/stage"
+)
+
+// A session runs the scenarios on one lock. It keeps a child for as long as that stays sound.
+type session struct {
+	ctx    context.Context
+	call   call
+	config *config
+
+	child   *stage.Child
+	freezer *freeze.Process
+
+	// What is known of the lock and the machine.
+	methods  stage.Method  // that any side has
+	sleeps   bool          // its waiters have been seen to sleep
+	slowest  time.Duration // wait that ended by itself
+	noFreeze error         // why threads cannot be frozen
+
+	results    map[Scenario]*Result
+	violations map[Scenario]*Violation // by property
+}
+
+func newSession(ctx context.Context, c call, config *config) *session {
+	return &session{ctx: ctx, call: c, config: config, results: map[Scenario]*Result{}, violations: map[Scenario]*Violation{}}
+}
+
+// A scenario ends early with one of these errors, a *fault, or an error that ends the session.
+type (
+	skipped   struct{ error }
+	undecided struct{ error }
+)
+
+func (s *session) run() error {
+	defer s.closeChild()
+	err := s.openChild()
+	if errors.Is(err, errors.ErrUnsupported) {
+		for _, scenario := range slices.DeleteFunc(Scenarios(), func(c Scenario) bool { return !s.config.chosen(c) }) {
+			s.results[scenario] = &Result{Scenario: scenario, Verdict: Skipped, Note: err.Error()}
+		}
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.newDirector(LostWake, 0).tryAlone(); err != nil {
+		return err
+	}
+
+	planned := slices.DeleteFunc(scripts(), func(script script) bool {
+		return !s.config.chosen(script.scenario) || s.config.only == nil && s.irrelevant(script.scenario) != nil
+	})
+	weights := 0
+	for _, script := range planned {
+		weights += script.weight
+	}
+	for i, script := range planned {
+		s.config.progress(script.scenario)
+		share := s.config.duration / time.Duration(weights) * time.Duration(script.weight)
+		if err := s.runScenario(script, share, i == 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// irrelevant says why a scenario has nothing to check on this lock, or returns nil.
+func (s *session) irrelevant(scenario Scenario) error {
+	switch {
+	case scenario == Timeouts && s.methods == stage.Lock:
+		return errors.New("the lock has no TryLock, TryLockFor or LockContext")
+	case scenario == Reentrancy && !s.config.reentrant:
+		return errors.New("the lock is not declared reentrant")
+	}
+	return nil
+}
+
+func (s *session) runScenario(script script, share time.Duration, first bool) error {
+	if s.violations[script.scenario] != nil {
+		return nil // An earlier scenario came upon it.
+	}
+	if err := s.openChild(); err != nil {
+		return err
+	}
+	start := time.Now()
+	d := s.newDirector(script.scenario, share)
+	err := d.direct(script, first)
+	d.result.Elapsed = time.Since(start)
+
+	var found *fault
+	switch {
+	case s.ctx.Err() != nil:
+		return s.ctx.Err()
+	case err == nil:
+		d.result.Verdict = Pass
+	case errors.As(err, &skipped{}):
+		d.result.Verdict, d.result.Note = Skipped, err.Error()
+	case errors.As(err, &undecided{}):
+		d.result.Verdict, d.result.Note = Inconclusive, err.Error()
+		s.closeChild()
+	case errors.As(err, &found):
+		s.file(d, found)
+		s.closeChild()
+	default:
+		return err
+	}
+	s.results[script.scenario] = &d.result
+	return nil
+}
+
+// file records a fault under the scenario whose promise it breaks.
+func (s *session) file(d *director, found *fault) {
+	v := &found.Violation
+	v.Replay = d.trial.replay.String()
+	v.Command = s.call.replayCommand(v.Replay)
+	known := s.violations[v.Property] != nil
+	if !known {
+		s.violations[v.Property] = v
+	}
+	if v.Property == d.scenario || !known && !s.config.chosen(v.Property) {
+		d.result.Verdict, d.result.Violation = Violated, v
+		return
+	}
+	if !known {
+		moved := d.result
+		moved.Scenario, moved.Verdict, moved.Violation = v.Property, Violated, v
+		s.results[v.Property] = &moved
+	}
+	d.result.Verdict, d.result.Note = Inconclusive, fmt.Sprintf("cut short by the lock's %s violation", v.Property)
+}
+
+func (s *session) report() Report {
+	report := Report{Lock: s.call.name, Seed: s.config.seed}
+	for _, scenario := range Scenarios() {
+		result := s.results[scenario]
+		if result == nil {
+			continue
+		}
+		if v := result.Violation; v != nil {
+			result.Excused = !v.Crashed && slices.Contains(s.config.expected, v.Property)
+		} else if result.Verdict != Pass {
+			result.Excused = s.config.allowSkips
+		}
+		report.Results = append(report.Results, *result)
+	}
+	return report
+}
+
+func (s *session) newDirector(scenario Scenario, share time.Duration) *director {
+	return &director{
+		session:  s,
+		scenario: scenario,
+		share:    share,
+		seeds:    rand.New(rand.NewPCG(s.config.seed, uint64(slices.Index(Scenarios(), scenario)))),
+		result:   Result{Scenario: scenario, Technique: Running},
+		covered:  map[uintptr]bool{},
+		trial:    trial{replay: replay{scenario: scenario}},
+	}
+}
+
+// startLimit bounds the child's way to the call, on top of the time that this process took to get there.
+const startLimit = 30 * time.Second
+
+var processStart = time.Now()
+
+func (s *session) openChild() error {
+	if s.child != nil {
+		return nil
+	}
+	child, err := stage.Start(s.call.id, s.call.childArgs())
+	if err != nil {
+		return err
+	}
+	limit := startLimit + time.Since(processStart)
+	for start := time.Now(); !child.Wait(10*time.Millisecond, child.Ready); {
+		how, exited := child.Exit(0)
+		if !exited && time.Since(start) > limit {
+			how, exited = fmt.Sprint("killed after ", limit.Round(time.Second)), true
+		}
+		if exited || s.ctx.Err() != nil {
+			child.Close()
+			return fmt.Errorf("the child process ended (%s) before it reached %s; it must repeat the steps that led there (see InChild)\n%s",
+				how, s.call.id, printable(indent(child.Output())))
+		}
+	}
+	s.child, s.freezer = child, child.Freezer()
+	return nil
+}
+
+func (s *session) closeChild() {
+	if s.child != nil {
+		s.child.Close()
+		s.freezer.Close()
+		s.child, s.freezer = nil, nil
+	}
+}

@@ -1,0 +1,143 @@
+// Package stress finds bugs in a lock by freezing threads inside it.
+//
+// One line in a test is enough:
+//
+//	func TestMyLock(t *testing.T) { stress.Run(t, NewMyLock) }
+//
+// The lock is any [sync.Locker], in Go or wrapped from C. Its methods
+//
+//	TryLock() bool
+//	TryLockFor(time.Duration) bool
+//	LockContext(context.Context) error
+//
+// are exercised if it has them. Each [Scenario] checks one promise. On Linux a thread
+// is stepped through the lock one instruction at a time, with ptrace; on Windows it is
+// sampled with SuspendThread. Other systems run the scenarios that need no freezing.
+//
+// # The child process
+//
+// The lock runs in a child process: the same executable, which runs the calling test
+// again as far as the call of [Run] or [Check]. Whatever the test does before that
+// call is therefore repeated, and nothing after it. [InChild] tells the two apart.
+package stress
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+
+	"github.com/threadcritical/threadcritical/internal/stage"
+)
+
+// Check runs the scenarios on locks from newLock, and returns what it found.
+// A broken lock is not an error: see [Report.Failures]. Errors are bad options, a lock
+// that cannot be locked and unlocked even once, and the end of ctx; the report then
+// holds the scenarios that had finished.
+//
+// newLock is called in the child, once for each trial. It may return the same lock
+// every time.
+//
+// The child runs this program again with the same arguments or, in a test binary,
+// runs the calling top-level test. There, the first call of Check from the same line
+// with the same name takes over and never returns, so give different locks different
+// names. Other calls return an empty report at once.
+func Check[L sync.Locker](ctx context.Context, name string, newLock func() L, options ...Option) (Report, error) {
+	_, file, line, _ := runtime.Caller(1)
+	c := call{id: fmt.Sprintf("%q at %s:%d", name, file, line), name: name, test: callingTest()}
+	return check(ctx, c, newLock, options)
+}
+
+// InChild reports whether this process is a child started by [Run] or [Check].
+// Use it to skip work that must not be repeated, or that needs an earlier call's report.
+func InChild() bool { return stage.Call() != "" }
+
+// A Role is the part that a thread plays in a scenario.
+type Role int
+
+// The roles.
+const (
+	Holder    Role = iota // holds the lock while others wait
+	Contender             // is frozen on its way in or out
+	Bystander             // waits beside the contender
+)
+
+// Sided is implemented by a lock with more than one way in, such as a Go and a C
+// interface. Each role then uses the side that Side returns for it, with whatever
+// optional methods that side has. All sides must exclude one another.
+type Sided interface {
+	sync.Locker
+	Side(Role) sync.Locker
+}
+
+// A call is one call of Run or Check, which the child must find again.
+type call struct {
+	id   string
+	name string // for the report
+	test string // the test to run in the child; "" outside tests
+}
+
+func (c call) childArgs() []string {
+	if c.test == "" {
+		return os.Args[1:]
+	}
+	return testArgs(os.Args[1:], c.test)
+}
+
+func check[L sync.Locker](ctx context.Context, c call, newLock func() L, options []Option) (Report, error) {
+	if newLock == nil {
+		return Report{}, errors.New("stress: the lock factory is nil")
+	}
+	if InChild() {
+		if stage.Call() == c.id {
+			stage.Serve(func() stage.Sides { return sidesOf(newLock()) })
+		}
+		return Report{}, nil
+	}
+	config, err := configure(c, options)
+	if err != nil {
+		return Report{}, fmt.Errorf("stress: %w", err)
+	}
+
+	s := newSession(ctx, c, config)
+	finished := make(chan error)
+	go func() {
+		// Never unlocked: the thread is tuned for tracing, and ends with the goroutine.
+		runtime.LockOSThread()
+		finished <- s.run()
+	}()
+	if err = <-finished; err != nil {
+		err = fmt.Errorf("stress: %w", cmp.Or(context.Cause(ctx), err))
+	}
+	return s.report(), err
+}
+
+func sidesOf(l sync.Locker) (sides stage.Sides) {
+	if l == nil {
+		panic("stress: the lock factory returned nil")
+	}
+	roles := [...]sync.Locker{Holder: l, Contender: l, Bystander: l}
+	if sided, ok := l.(Sided); ok {
+		for role := range roles {
+			if roles[role] = sided.Side(Role(role)); roles[role] == nil {
+				panic("stress: the lock's Side method returned nil")
+			}
+		}
+	}
+	sides[stage.Holder] = roles[Holder]
+	for _, a := range contenders {
+		sides[a] = roles[Contender]
+	}
+	for _, a := range bystanders {
+		sides[a] = roles[Bystander]
+	}
+	return sides
+}
+
+var (
+	contenders = []stage.Actor{stage.Contender, stage.Contender2, stage.Contender3}
+	bystanders = []stage.Actor{stage.Bystander, stage.Bystander2}
+)

@@ -1,0 +1,120 @@
+package stress
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/freeze"
+	"github.com/threadcritical/threadcritical/internal/stage"
+)
+
+// A walk follows one actor through one call of the lock.
+type walk struct {
+	actor  stage.Actor
+	order  stage.Order
+	walker freeze.Walker
+
+	stop     freeze.Stop
+	steps    int
+	visits   map[spot]int
+	doubtful bool         // it is asleep, but perhaps only for want of the scheduler
+	probed   *freeze.Stop // the stop of the latest probe
+	released bool
+}
+
+// A spot is a stop, less its history.
+type spot struct {
+	pc     uintptr
+	asleep bool
+}
+
+func (w *walk) spot() spot   { return spot{w.stop.PC, w.asleep()} }
+func (w *walk) asleep() bool { return w.stop.State == freeze.Asleep }
+
+// stopped reports whether the actor is still inside its call, and under control.
+func (w *walk) stopped() bool { return w.stop.State == freeze.Frozen || w.asleep() }
+
+// startWalk gives a an order, and freezes it at its first stop in the lock.
+func (d *director) startWalk(a stage.Actor, order stage.Order) (*walk, error) {
+	options := freeze.WalkOptions{
+		Spin:     time.Millisecond,
+		Calling:  func() bool { return d.child.Started(a) },
+		Returned: d.idle(a),
+	}
+	// An endless spin costs all the time that it is given, so give much only now and then.
+	if d.trial.oneIn(8) || d.sleeps {
+		options.Spin = 20 * time.Millisecond
+	}
+	walker, err := d.freezer.Walk(d.child.Thread(a), options)
+	if err != nil {
+		return nil, err
+	}
+	w := &walk{actor: a, order: order, walker: walker, visits: map[spot]int{}}
+	d.trial.walks = append(d.trial.walks, w)
+	d.child.Tell(a, order)
+	return w, d.advance(w, false)
+}
+
+// advance moves w to its next stop. With linger, a sleep must last to count as one.
+func (d *director) advance(w *walk, linger bool) (err error) {
+	if linger = linger || d.careful; linger {
+		w.stop, err = w.walker.Next(d.breathe)
+	} else {
+		w.stop, err = w.walker.Next(nil)
+	}
+	w.doubtful = w.asleep() && !linger
+	w.steps++
+	w.visits[w.spot()]++
+	return err
+}
+
+// name identifies w's stop in any run of this build.
+func (d *director) name(w *walk) string {
+	name := ""
+	if w.stop.PC != 0 {
+		name = d.freezer.Name(w.stop.PC)
+	}
+	if w.asleep() {
+		name += "(asleep)"
+	}
+	return name
+}
+
+// atReplayedStop reports whether w has come to the stop that is being replayed.
+func (d *director) atReplayedStop(w *walk) bool {
+	r := d.config.replay
+	return r != nil && w.visits[w.spot()] == r.hit && d.name(w) == r.where
+}
+
+// countProbe records that the lock is about to be probed with walks frozen where they stand.
+// The first is the one that a replay aims for.
+func (d *director) countProbe(walks ...*walk) {
+	if d.config.replay == nil || d.atReplayedStop(walks[0]) {
+		d.result.Probes++
+	}
+	d.trial.replay.where, d.trial.replay.hit = d.name(walks[0]), walks[0].visits[walks[0].spot()]
+	for _, w := range walks {
+		w.probed = new(w.stop)
+		if w.stop.PC != 0 {
+			d.covered[w.stop.PC] = true
+		}
+	}
+}
+
+func (d *director) isFrozen(a stage.Actor) bool {
+	return slices.ContainsFunc(d.trial.walks, func(w *walk) bool { return w.actor == a && !w.released })
+}
+
+func (d *director) anyFrozen() bool { return slices.ContainsFunc(stage.Players, d.isFrozen) }
+
+func (d *director) releaseAll() error {
+	var errs []error
+	for _, w := range d.trial.walks {
+		if !w.released {
+			w.released = true
+			errs = append(errs, w.walker.Release())
+		}
+	}
+	return errors.Join(errs...)
+}
