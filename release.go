@@ -81,6 +81,6 @@ func wakeSleeper() bool {
 	if sleep.Sleepers.Load() == 0 {
 		return false
 	}
-	osWake(sleep)
+	backEnd.wake(sleep)
 	return true
 }

@@ -1,0 +1,70 @@
+package locktest
+
+import (
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/goroutine"
+	"github.com/threadcritical/threadcritical/internal/sched"
+	"github.com/threadcritical/threadcritical/internal/testenv"
+)
+
+// AwaitNoWatchdog returns once the watchdog has ended.
+func AwaitNoWatchdog(tb testing.TB) {
+	tb.Helper()
+	testenv.Eventually(tb, "the watchdog to end", func() bool {
+		return !strings.Contains(testenv.Stacks(), "threadcritical.runWatchdog")
+	})
+}
+
+// Bubble is [synctest.Test] with a limit in real time, since a goroutine that
+// hangs in Lock stops the bubble's clock.
+func Bubble(t *testing.T, test func(*testing.T)) {
+	t.Helper()
+	name := t.Name()
+	defer time.AfterFunc(testenv.Patience, func() { panic(name + " hangs in its bubble\n\n" + testenv.Stacks()) }).Stop()
+	synctest.Test(t, test)
+}
+
+// GoAsleep is [testenv.Go], but returns only once the goroutine is parked or in a system call.
+func GoAsleep(tb testing.TB, f func()) <-chan struct{} {
+	tb.Helper()
+	id := make(chan int64, 1)
+	done := testenv.Go(func() {
+		id <- goroutine.ID()
+		f()
+	})
+	asleep := regexp.MustCompile(`(?m)^goroutine ` + strconv.FormatInt(<-id, 10) + ` [^\n]*\[(sync\.(Mutex|Cond)|chan receive|select|syscall)`)
+	testenv.Eventually(tb, "the goroutine to fall asleep", func() bool { return asleep.MatchString(testenv.Stacks()) })
+	return done
+}
+
+// Ended reports whether done is closed.
+func Ended(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Work keeps the processor busy for d of real time.
+func Work(d time.Duration) {
+	for end := sched.Now() + d; sched.Now() < end; {
+	}
+}
+
+// LiveHeap returns the bytes on the heap that are still reachable.
+func LiveHeap() int64 {
+	runtime.GC()
+	runtime.GC() // A sync.Pool lets go only at the second collection.
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
