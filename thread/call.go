@@ -13,7 +13,7 @@ type call struct {
 
 	// state      meaning                    next state (moved by)
 	// watched    the caller is awake        parked (caller), answered (thread)
-	// parked     the caller waits on ready  abandoned (caller), answered (thread, which closes ready)
+	// parked     the caller waits on ready  abandoned (caller), answered (thread, which sends on ready)
 	// abandoned  the caller has left        answered (thread)
 	state atomic.Uint32
 	ready chan struct{}
@@ -34,6 +34,10 @@ type callQueue struct {
 	// eager means that the thread is awake and will take a call at once, so that a caller
 	// does better to spin than to sleep. It may be wrong either way, at a cost in time only.
 	eager atomic.Bool
+
+	// spare holds answered calls. It is per thread, because a channel made in a
+	// synctest bubble must not be used outside it.
+	spare sync.Pool
 
 	mu      sync.Mutex // Never held across a sleep or a safe point.
 	waiting []*call
@@ -60,7 +64,12 @@ func (t *Thread) Call(ctx context.Context, f func() error) error {
 	if self == t {
 		return f()
 	}
-	c := &call{f: f}
+	c, _ := t.calls.spare.Get().(*call)
+	if c == nil {
+		c = &call{ready: make(chan struct{}, 1)}
+	}
+	c.f = f
+	c.state.Store(watched)
 	if err := t.enqueue(c); err != nil {
 		return t.fail("Call", err)
 	}
@@ -77,13 +86,15 @@ func (t *Thread) Call(ctx context.Context, f func() error) error {
 	if c.panicValue != nil {
 		panic(c.panicValue)
 	}
-	return c.err
+	err := c.err
+	c.f, c.err = nil, nil
+	t.calls.spare.Put(c)
+	return err
 }
 
 // awaitAnswer sleeps until t answers c, and reports whether it did before ctx ended.
 // self is the caller's thread, or nil.
 func (t *Thread) awaitAnswer(ctx context.Context, c *call, self *Thread) bool {
-	c.ready = make(chan struct{})
 	if !c.state.CompareAndSwap(watched, parked) {
 		return true
 	}
@@ -91,20 +102,27 @@ func (t *Thread) awaitAnswer(ctx context.Context, c *call, self *Thread) bool {
 		self.block()
 		defer self.unblock()
 	}
-	select {
-	case <-c.ready:
-		return true
-	case <-ctx.Done():
+	if ended := ctx.Done(); ended != nil {
+		select {
+		case <-c.ready:
+			return true
+		case <-ended:
+		}
 		t.dequeue(c)
-		return !c.state.CompareAndSwap(parked, abandoned)
+		if c.state.CompareAndSwap(parked, abandoned) {
+			return false
+		}
 	}
+	<-c.ready
+	return true
 }
 
 // answer hands c back, and returns the state in which it found the caller.
+// Unless that is abandoned, c may be reused at once.
 func (c *call) answer() uint32 {
 	was := c.state.Swap(answered)
 	if was == parked {
-		close(c.ready)
+		c.ready <- struct{}{}
 	}
 	return was
 }

@@ -4,6 +4,7 @@ package thread_test
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -143,4 +144,21 @@ func TestServeEndsWithItsContext(t *testing.T) {
 	th := startWaiter(t, func() { assert.ErrorIs(t, thread.Current().Serve(ctx), context.Canceled) })
 	cancel()
 	require.NoError(t, th.Join(patient(t)))
+}
+
+func TestCancellationRacingAnAnswerNeverMixesUpResults(t *testing.T) {
+	th := start(t, nil, thread.Options{})
+	var wg sync.WaitGroup
+	for range 4 {
+		wg.Go(func() {
+			for range 2000 {
+				ctx, cancel := context.WithCancel(context.Background())
+				own := errors.New("own result")
+				if err := th.Call(ctx, func() error { cancel(); return own }); !errors.Is(err, context.Canceled) {
+					assert.Same(t, own, err)
+				}
+			}
+		})
+	}
+	wg.Wait()
 }
