@@ -1,6 +1,7 @@
 package locktest
 
 import (
+	"fmt"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -67,4 +68,15 @@ func LiveHeap() int64 {
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	return int64(stats.HeapAlloc)
+}
+
+// PanicOf calls f, and returns the message with which it panics, or "".
+func PanicOf(f func()) (message string) {
+	defer func() {
+		if value := recover(); value != nil {
+			message = fmt.Sprint(value)
+		}
+	}()
+	f()
+	return ""
 }

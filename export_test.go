@@ -1,0 +1,42 @@
+package threadcritical
+
+import (
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/testenv"
+)
+
+// The two sides of the sleep/wake contract.
+type (
+	SleepFunc = func(s *lockstate.Sleep, seen uint32, limit time.Duration)
+	WakeFunc  = func(s *lockstate.Sleep)
+)
+
+// RealSleep and RealWake are the back end's own.
+var (
+	RealSleep SleepFunc = osSleep
+	RealWake  WakeFunc  = osWake
+)
+
+// ReplaceBackEnd makes the global section sleep and wake through the given functions until the test ends.
+func ReplaceBackEnd(tb testing.TB, sleep SleepFunc, wake WakeFunc) {
+	before := backEnd
+	backEnd.sleep, backEnd.wake = sleep, wake
+	tb.Cleanup(func() { backEnd = before })
+}
+
+// HoldWatchdog keeps the watchdog from its work, and so from hiding a lost wake,
+// until release is called or the test ends.
+func HoldWatchdog(tb testing.TB) (release func()) {
+	tb.Helper()
+	testenv.Eventually(tb, "the watchdog to end", func() bool { return watchdog.running.CompareAndSwap(false, true) })
+	release = sync.OnceFunc(func() {
+		watchdog.running.Store(false)
+		go runWatchdog()
+	})
+	tb.Cleanup(release)
+	return release
+}
