@@ -80,6 +80,10 @@ func (s *Section) Unlock() {
 		s.mutex().Unlock()
 		return
 	}
+	if s.byThread() {
+		s.unlockByThread()
+		return
+	}
 	s.mustHold("Unlock")
 	s.drop(1)
 }
@@ -93,14 +97,10 @@ func (s *Section) Do(f func()) {
 
 // Depth returns how many levels of s the caller holds: 0 if it is not the holder.
 func (s *Section) Depth() int {
-	var self int64
 	if s.byThread() {
-		self = pin()
-		defer unpin()
-	} else {
-		self = goroutine.ID()
+		return s.depthByThread()
 	}
-	if s.state.Owner() != self {
+	if s.state.Owner() != goroutine.ID() {
 		return 0
 	}
 	return int(s.state.Extra()) + 1
@@ -109,10 +109,11 @@ func (s *Section) Depth() int {
 // Unlocked lets go of every level of s, calls f, and takes them all again, even
 // if f panics or calls [runtime.Goexit]. It panics if the caller does not hold s.
 func (s *Section) Unlocked(f func()) {
-	depth := s.mustHold("Unlocked")
 	if s.byThread() {
-		defer s.keepPins()()
+		s.unlockedByThread(f)
+		return
 	}
+	depth := s.mustHold("Unlocked")
 	s.drop(depth)
 	defer func() {
 		s.Lock()
@@ -166,9 +167,6 @@ func (s *Section) deepen(call string) {
 // drop gives up levels that the caller is known to hold.
 func (s *Section) drop(levels int) {
 	left := int(s.state.Extra()) + 1 - levels
-	if s.byThread() {
-		defer leaveThread(left)()
-	}
 	if left > 0 {
 		s.state.SetExtra(uint32(left - 1))
 		return

@@ -6,26 +6,37 @@ import (
 )
 
 // Global is the state of the global section: all that C must see of it. It
-// holds no Go pointer.
+// holds no Go pointer. internal/csource/threadcritical_state.h mirrors it.
 type Global struct {
 	Section Section
 
-	// While the section belongs to a thread:
-	Goroutine atomic.Int64 // The goroutine that entered it from Go, or 0.
-	Pins      uint32       // Levels entered from Go, each of which locked the goroutine to the thread.
-	_         uint32
+	// While the section belongs to a thread: the goroutine that entered it from Go, or 0.
+	Goroutine atomic.Int64
 
 	Sleep Sleep
 }
 
-// linked is defined by package critical/cabi, as the address of the C side's
-// state. The linker settles it, so it is right before any initialiser has run.
+// A Thread is what the C side keeps for each OS thread. Only that thread uses it.
+type Thread struct {
+	// Identity is never 0, and no other thread ever has the same.
+	Identity int64
+	// PinnedAt is the level whose entry locked the goroutine to this thread, or 0.
+	PinnedAt uint32
+}
+
+// linked is nil, unless package cbridge is in the program. Then the linker makes it
+// the C variable of this name, which is right before any initialiser has run.
 //
-//go:linkname linked
+//go:linkname linked threadcritical_linked
 var linked *Global
 
-// ThreadIdentity returns a number for the calling OS thread that C agrees on
-// and that no other thread ever has. Package critical/cabi defines it, as it does linked.
+// CurrentThread returns the record of the thread that the caller is locked to.
+// It is nil unless package cbridge defines it, which it too does through the linker.
+//
+//go:linkname CurrentThread
+var CurrentThread func() *Thread
+
+// ThreadIdentity returns the Identity of [CurrentThread], and is nil whenever that is.
 //
 //go:linkname ThreadIdentity
 var ThreadIdentity func() int64

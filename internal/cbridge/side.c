@@ -1,0 +1,7 @@
+//go:build cgo
+
+#ifdef _WIN32
+#define THREADCRITICAL_API __declspec(dllexport)
+#endif
+
+#include "../csource/threadcritical.c"

@@ -1,0 +1,228 @@
+//go:build ignore
+
+/*
+ * The C side of the global section; threadcritical_state.h has the protocol.
+ * It needs GCC or Clang. The first line keeps cgo from compiling a second copy
+ * into a Go package, which gets its own from critical/cabi.
+ */
+#if defined(__linux__) && !defined(_GNU_SOURCE)
+#define _GNU_SOURCE
+#endif
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "threadcritical.h"
+#include "threadcritical_state.h"
+
+#define LOAD(word) __atomic_load_n(&(word), __ATOMIC_SEQ_CST)
+#define STORE(word, value) __atomic_store_n(&(word), value, __ATOMIC_SEQ_CST)
+#define ADD(word, n) __atomic_add_fetch(&(word), n, __ATOMIC_SEQ_CST)
+#define OR(word, bits) __atomic_fetch_or(&(word), bits, __ATOMIC_SEQ_CST)
+#define AND(word, bits) __atomic_fetch_and(&(word), bits, __ATOMIC_SEQ_CST)
+#define SWAP_IF(word, from, to) __sync_bool_compare_and_swap(&(word), from, to)
+#define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+#define POKE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELAXED)
+#define SLOW __attribute__((noinline, cold))
+
+static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+
+/*
+ * Each system supplies:
+ *
+ *   os_sleep(s, seen, limit)  sleeps until os_wake, for about limit at most. It returns
+ *                             at once if s->generation is not seen, and may return early.
+ *   os_wake(s)                wakes one sleeper, and waits for nothing that one can hold.
+ *   os_now, os_yield, os_print, os_error, os_set_error and os_thread.
+ */
+#ifdef _WIN32
+#include "threadcritical_windows.h"
+#else
+#include "threadcritical_posix.h"
+#if defined(__linux__) && !defined(THREADCRITICAL_PTHREAD)
+#include "threadcritical_futex.h"
+#else
+#include "threadcritical_pthread.h"
+#endif
+#endif
+
+static SLOW __attribute__((noreturn)) void die(const char *message) {
+	os_print(message);
+	abort();
+}
+
+static struct tc_state own_state = {.flags = TC_BY_THREAD};
+struct tc_state *threadcritical_linked = &own_state;
+
+static int64_t own_identity(void) {
+	static tc_int64 last;
+	struct tc_thread *thread = os_thread();
+	if (thread->identity == 0)
+		thread->identity = ADD(last, 1);
+	return thread->identity;
+}
+
+#ifdef __linux__
+#include "threadcritical_share.h"
+#else
+#define shared_identity own_identity
+#endif
+
+SLOW struct tc_thread *threadcritical_thread(void) {
+	struct tc_thread *thread = os_thread();
+	if (thread->identity == 0)
+		thread->identity = shared_identity();
+	return thread;
+}
+
+/* Call this before reading threadcritical_linked, which a thread's first call may set. */
+static inline int64_t self(void) {
+	int64_t identity = os_thread()->identity;
+	return identity != 0 ? identity : threadcritical_thread()->identity;
+}
+
+static void wake_sleeper(struct tc_state *s, bool reserved) {
+	ADD(s->sleep.generation, 1);
+	if (LOAD(s->sleep.sleepers) != 0)
+		os_wake(&s->sleep);
+	else if (reserved)
+		SWAP_IF(s->held, TC_RESERVED, TC_FREE);
+}
+
+static SLOW void wake_next(struct tc_state *s) {
+	if (LOAD(s->held) == TC_LOCKED)
+		return; /* The request is the new holder's to answer. */
+	int error = os_error();
+	uint32_t wanted = AND(s->wanted, TC_WAKE_PARKED);
+	if (wanted & TC_WAKE_SLEEPER)
+		wake_sleeper(s, (wanted & TC_CLAIM) && SWAP_IF(s->held, TC_FREE, TC_RESERVED));
+	os_set_error(error);
+}
+
+/* A try must not fail on a lock that nobody holds, but a starved waiter gets a chance first. */
+static SLOW bool try_reserved(struct tc_state *s) {
+	if (LOAD(s->held) == TC_RESERVED)
+		os_yield();
+	for (uint32_t held; (held = LOAD(s->held)) != TC_LOCKED;)
+		if (SWAP_IF(s->held, held, TC_LOCKED))
+			return true;
+	return false;
+}
+
+/* Each look takes the cache line from the holder, so a spinner looks seldom: about
+ * once a microsecond, and in all for about what a sleep and a wake cost. */
+enum { SPIN_LOOKS = 4, PAUSES_PER_LOOK = 30 };
+
+static void pause_between_looks(void) {
+	for (int i = 0; i < PAUSES_PER_LOOK; i++) {
+#if defined(__x86_64__) || defined(__i386__)
+		__asm__ volatile("pause");
+#elif defined(__aarch64__)
+		__asm__ volatile("isb");
+#else
+		__asm__ volatile("");
+#endif
+	}
+}
+
+static bool spin(struct tc_state *s, bool slept, bool starved) {
+	for (int look = 0;; look++) {
+		uint32_t held = LOAD(s->held);
+		bool my_turn = held == TC_RESERVED && slept && (starved || LOAD(s->sleep.sleepers) == 0);
+		if ((held == TC_FREE || my_turn) && SWAP_IF(s->held, held, TC_LOCKED))
+			return true;
+		if (look == SPIN_LOOKS || held == TC_RESERVED)
+			return false;
+		pause_between_looks();
+	}
+}
+
+static void ask(struct tc_state *s, bool claim) {
+	OR(s->wanted, TC_WAKE_SLEEPER | (claim ? TC_CLAIM : 0));
+}
+
+static void sleep_once(struct tc_state *s, int64_t waited, int64_t left) {
+	bool starved = waited >= TC_STARVED_AFTER;
+	ADD(s->sleep.sleepers, 1);
+	/* Read before asking: the wake that answers the request advances it. */
+	uint32_t seen = LOAD(s->sleep.generation);
+	ask(s, starved);
+	uint32_t held = LOAD(s->held);
+	/* Short while a missed wake would matter, then long, to save the processor. */
+	int64_t limit = held == TC_LOCKED && starved ? least(waited, TC_MAX_SLEEP) : TC_STARVED_AFTER;
+	if (held != TC_FREE)
+		os_sleep(&s->sleep, seen, least(limit, left));
+	ADD(s->sleep.sleepers, -1);
+}
+
+/* Takes the lock, unless timeout runs out first. */
+static SLOW bool contend(struct tc_state *s, int64_t timeout) {
+	int error = os_error();
+	int64_t since = os_now(), waited = 0;
+	bool slept = false, took;
+	while (!(took = spin(s, slept, waited >= TC_STARVED_AFTER)) && waited < timeout) {
+		if (slept && LOAD(s->held) == TC_RESERVED)
+			wake_sleeper(s, false); /* The wake was meant for a waiter that is starved. */
+		sleep_once(s, waited, timeout - waited);
+		slept = true;
+		waited = os_now() - since;
+	}
+	/* Those behind a starved winner have waited nearly as long, so it claims for them. */
+	if (slept && LOAD(s->sleep.sleepers) != 0)
+		ask(s, took && waited >= TC_STARVED_AFTER);
+	/* If no holder is left to answer that request, this thread becomes the holder. */
+	took = took || try_reserved(s);
+	os_set_error(error);
+	return took;
+}
+
+static inline bool enter_within(int64_t timeout) {
+	int64_t me = self();
+	struct tc_state *s = PEEK(threadcritical_linked);
+	if (PEEK(s->owner) == me) {
+		uint32_t extra = PEEK(s->extra);
+		if (extra >= TC_MAX_DEPTH - 1)
+			die("threadcritical: entering would overflow the depth of the section\n");
+		POKE(s->extra, extra + 1);
+		return true;
+	}
+	if (!SWAP_IF(s->held, TC_FREE, TC_LOCKED) && !(timeout > 0 ? contend(s, timeout) : try_reserved(s)))
+		return false;
+	POKE(s->owner, me);
+	return true;
+}
+
+/* The longest timeout is 292 years. */
+void threadcritical_enter(void) { enter_within(INT64_MAX); }
+
+bool threadcritical_try_enter(void) { return enter_within(0); }
+
+bool threadcritical_try_enter_for(int64_t nanoseconds) { return enter_within(nanoseconds); }
+
+void threadcritical_leave(void) {
+	int64_t me = self();
+	struct tc_state *s = PEEK(threadcritical_linked);
+	int64_t owner = PEEK(s->owner);
+	if (owner != me)
+		die(owner == 0 ? "threadcritical: threadcritical_leave of a section that is not locked\n"
+		               : "threadcritical: threadcritical_leave of a section that another thread holds\n");
+	uint32_t extra = PEEK(s->extra);
+	if (extra != 0) {
+		POKE(s->extra, extra - 1);
+		return;
+	}
+	POKE(s->goroutine, 0);
+	POKE(s->owner, 0);
+	/* Not a full fence, which would cost as much as entering. So the processor may
+	 * let the load pass the store and miss a request; the compiler may not. */
+	__atomic_store_n(&s->held, TC_FREE, __ATOMIC_RELEASE);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (LOAD(s->wanted) & TC_WAKE_SLEEPER)
+		wake_next(s);
+}
+
+int threadcritical_depth(void) {
+	int64_t me = self();
+	struct tc_state *s = PEEK(threadcritical_linked);
+	return PEEK(s->owner) == me ? (int)PEEK(s->extra) + 1 : 0;
+}
