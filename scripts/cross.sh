@@ -2,8 +2,8 @@
 # Builds and vets every package, tests included, for other targets without cgo.
 # Where the C library is reached without cgo, it also links the test binaries.
 #
-#   scripts/cross.sh                 one target for each distinct set of source files
-#   scripts/cross.sh all             all of `go tool dist list`: half a CPU-minute each
+#   scripts/cross.sh                 enough targets to compile every source file
+#   scripts/cross.sh all             all of `go tool dist list`: 40 CPU-seconds each
 #   scripts/cross.sh aix/ppc64 ...   those targets
 . "$(dirname "$0")/common.sh"
 export CGO_ENABLED=0
@@ -16,13 +16,22 @@ all_targets() {
 	go tool dist list | grep -Ev '^(ios/.*|android/(386|amd64|arm))$'
 }
 
-distinct_targets() {
-	local target files
+# Plan 9 is always among them, because its package syscall differs most.
+covering_targets() {
+	local always=("${compiled_anyway[@]}" plan9/386) target file adds
 	local -A seen
-	for target in "${compiled_anyway[@]}" $(all_targets); do
-		files=$(GOOS=${target%/*} GOARCH=${target#*/} go list -e -f '{{.GoFiles}}{{.SFiles}}{{.TestGoFiles}}{{.XTestGoFiles}}' ./... | cksum)
-		[[ -v seen[$files] ]] || echo "$target"
-		seen[$files]=1
+	local files='{{$dir := .Dir}}' kind
+	for kind in GoFiles SFiles TestGoFiles XTestGoFiles; do
+		files+="{{range .$kind}}{{println \$dir .}}{{end}}"
+	done
+	for target in "${always[@]}" $(all_targets); do
+		adds=
+		[[ ${seen[$target]-} || " ${always[*]} " != *" $target "* ]] || adds=1
+		seen[$target]=1
+		while read -r file; do
+			[[ -z $file || ${seen[$file]-} ]] || adds=1 seen[$file]=1
+		done < <(GOOS=${target%/*} GOARCH=${target#*/} go list -e -f "$files" ./...)
+		[[ -z $adds ]] || echo "$target"
 	done
 }
 
@@ -38,7 +47,7 @@ check() (
 )
 
 case ${1-} in
-'') mapfile -t targets < <(distinct_targets) ;;
+'') mapfile -t targets < <(covering_targets) ;;
 all) mapfile -t targets < <(all_targets) ;;
 *) targets=("$@") ;;
 esac
