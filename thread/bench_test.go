@@ -5,6 +5,7 @@ package thread_test
 import (
 	"context"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"sync"
 	"testing"
@@ -18,9 +19,12 @@ import (
 )
 
 func TestSafepointInlines(t *testing.T) {
-	output, err := exec.Command(testenv.GoTool(t), "build", "-gcflags=-m", ".").CombinedOutput()
+	if runtime.GOARCH == "386" || runtime.GOARCH == "arm" {
+		t.Skipf("an atomic load is a function call on %s", runtime.GOARCH)
+	}
+	output, err := exec.Command(testenv.GoTool(t), "build", "-gcflags=-m=2", ".").CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	assert.Contains(t, string(output), "can inline (*Thread).Safepoint")
+	assert.Contains(t, regexp.MustCompile(`.*\(\*Thread\)\.Safepoint\b.*`).FindString(string(output)), "can inline")
 }
 
 // The loops count to b.N because the bookkeeping of b.Loop costs more than a safe point.

@@ -27,7 +27,7 @@ type Info struct {
 }
 
 // List describes every OS thread of the process: this package's by ID, then the rest by OSID.
-// A thread that finished while it held the global section stays listed, as [Done].
+// A started thread that finished while it held the global section stays listed, as [Done].
 //
 // List stops nothing and waits for no thread, so it works while threads are suspended or
 // deadlocked; each row is read at a slightly different moment. If the system cannot
@@ -58,12 +58,8 @@ func listManaged() []Info {
 	for _, value := range registry.Range {
 		list = append(list, value.(*Thread).info())
 	}
-	if t := absconder.Load(); t != nil {
-		// An attached goroutine may have gone on to be another thread, which then is the holder.
-		listed := slices.ContainsFunc(list, func(info Info) bool { return info.ID == t.id || info.GlobalDepth > 0 })
-		if info := t.info(); info.GlobalDepth > 0 && !listed {
-			list = append(list, info)
-		}
+	if t := absconder.Load(); t != nil && !slices.ContainsFunc(list, func(info Info) bool { return info.ID == t.id }) {
+		list = append(list, t.info())
 	}
 	slices.SortFunc(list, func(a, b Info) int { return cmp.Compare(a.ID, b.ID) })
 	return list

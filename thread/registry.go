@@ -39,7 +39,8 @@ var (
 	// stored in it, Load takes no lock, which the locks' waiters rely on.
 	registry sync.Map
 
-	// absconder is the last thread that finished while it held the global section.
+	// absconder is the started thread that finished while it held the global section,
+	// which nobody can take again. The goroutine of an attached thread lives on, and may let go.
 	absconder atomic.Pointer[Thread]
 
 	hooked sync.Once
@@ -60,9 +61,6 @@ func register(t *Thread) {
 
 func unregister(t *Thread) {
 	if h := t.host.Load(); h != nil {
-		if h.globalDepth() > 0 {
-			absconder.Store(t)
-		}
 		registry.Delete(h.goroutine)
 	}
 }

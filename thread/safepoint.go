@@ -3,8 +3,9 @@ package thread
 // Safepoint, on the thread itself, is where it stops while suspended and runs bound calls.
 // It returns the cause given to [Thread.Interrupt], once, and otherwise nil.
 //
-// With nothing pending it is one inlined load, cheap enough for an interpreter's every step.
-// So a call from the wrong goroutine is noticed only when something is pending.
+// With nothing pending it is one load, inlined on 64-bit systems: cheap enough for an
+// interpreter's every step. So a call from the wrong goroutine is noticed only when
+// something is pending.
 func (t *Thread) Safepoint() error {
 	if t.word.Load() == 0 {
 		return nil

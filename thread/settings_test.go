@@ -166,10 +166,11 @@ func TestChangedOSThreadNeverReachesOtherGoroutines(t *testing.T) {
 			return start(t, func(*thread.Thread) error { requirePristine(); return nil }, options).Join(patient(t))
 		}, changed)
 		require.NoError(t, parent.Join(patient(t)))
+		checkManyThreads(40)
 
 		testenv.Finishes(t, "Attach", func() {
 			assert.NoError(t, thread.Attach(func(*thread.Thread) error { return nil }, thread.Options{Name: changed.Name}))
 		})
-		checkManyThreads(40)
+		checkManyThreads(60)
 	})
 }

@@ -212,6 +212,7 @@ func TestSuspenderThatIsSuspendedTakesItsRequestBack(t *testing.T) {
 	}, thread.Options{})
 	awaitRequest(t, laggard)
 	require.NoError(t, waiter.Suspend(ctx))
+	testenv.Eventually(t, "the request is taken back", func() bool { return thread.Requests(laggard) == 0 })
 	release()
 	require.NoError(t, laggard.Call(ctx, func() error { return nil }))
 	require.NoError(t, waiter.Resume())

@@ -189,6 +189,9 @@ func (t *Thread) live(release func()) {
 		if value := recover(); value != nil {
 			panic(value)
 		}
+		if t.host.Load().globalDepth() > 0 {
+			absconder.Store(t)
+		}
 		release()
 		t.finish(err)
 	}()
