@@ -42,12 +42,12 @@ func (d *director) timeWait(patience time.Duration, done func() bool) (time.Dura
 func (d *director) watch(patience time.Duration, done func() bool) (time.Duration, error) {
 	var counted, silence time.Duration
 	for last := time.Now(); counted < patience; {
-		if d.child.Idle(stage.Canary) {
+		rested, finished := d.child.Idle(stage.Canary), done()
+		if rested && !finished {
 			d.child.Tell(stage.Canary, breathe)
 		}
-		finished := false
 		d.child.Wait(maxCredit/4, func() bool {
-			finished = done()
+			finished = finished || done()
 			return finished || d.child.Idle(stage.Canary)
 		})
 		if err := d.tend(); err != nil || finished {
@@ -90,6 +90,17 @@ func (d *director) breathe() error {
 		}
 	}
 	return nil
+}
+
+// tellCanary has the canary do something other than breathe, and waits for that.
+func (d *director) tellCanary(op stage.Op) error {
+	idle := d.idle(stage.Canary)
+	if _, err := d.timeWait(forever, idle); err != nil {
+		return err
+	}
+	d.child.Tell(stage.Canary, stage.Order{Op: op})
+	_, err := d.timeWait(forever, idle)
+	return err
 }
 
 // settle gives each actor time to finish its order or to block in it. Nothing is judged

@@ -24,7 +24,7 @@ func (d *director) fault(property Scenario, format string, args ...any) *fault {
 		}
 		stack := d.freezer.Stack(*w.probed)
 		if stack == nil {
-			stack = d.child.Stack(w.actor) // Sampling does not see how a thread came to sleep.
+			stack = w.sleepStack
 		}
 		thread := describeThread(w.actor, w.order, stack)
 		thread.Asleep = w.probed.State == freeze.Asleep

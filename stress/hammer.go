@@ -45,23 +45,20 @@ func (d *director) countSamples(stop func() []uintptr) {
 			d.covered[pc] = true
 		}
 	}
+	if len(d.covered) == 0 {
+		d.result.Technique, d.result.Note = Running, "no suspension fell inside the lock"
+	}
 }
 
 // withCollector runs f with the garbage collector on, which is safe while nobody stays frozen.
 func (d *director) withCollector(f func() error) error {
-	tell := func(op stage.Op) error {
-		if err := d.expectProgress(d.idle(stage.Canary)); err != nil {
-			return err
-		}
-		return d.do(stage.Canary, stage.Order{Op: op})
-	}
-	if err := tell(stage.CollectorOn); err != nil {
+	if err := d.tellCanary(stage.CollectorOn); err != nil {
 		return err
 	}
 	if err := f(); err != nil {
 		return err
 	}
-	return tell(stage.CollectorOff)
+	return d.tellCanary(stage.CollectorOff)
 }
 
 // hammer runs one burst, and halts it if it is still going when the scenario is end old.

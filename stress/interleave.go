@@ -13,6 +13,7 @@ import (
 type shape struct {
 	opening opening
 	method  stage.Method // the contender's
+	expires bool         // its timeout runs out before it is resumed
 	queued  int          // waiters besides the contender
 	meddle  meddling
 	basic   bool // to be exhausted before the other shapes are tried
@@ -47,13 +48,16 @@ func (d *director) shapes() []shape {
 			for meddle := range meddlings {
 				for queued := range 3 {
 					s := shape{opening: opening, method: method, queued: queued, meddle: meddle}
-					if d.worthTrying(s) {
-						s.basic = d.isBasic(s)
-						shapes = append(shapes, s)
-					}
+					shapes = append(shapes, s)
+					s.expires = true
+					shapes = append(shapes, s)
 				}
 			}
 		}
+	}
+	shapes = slices.DeleteFunc(shapes, func(s shape) bool { return !d.worthTrying(s) })
+	for i, s := range shapes {
+		shapes[i].basic = d.isBasic(s)
 	}
 	return shapes
 }
@@ -62,6 +66,7 @@ func (d *director) worthTrying(s shape) bool {
 	switch {
 	case s.opening == lockFree && (s.queued > 0 || s.meddle == nobodyComes),
 		s.opening == unlocking && (s.method != stage.Lock || s.queued == 0 && s.meddle == nobodyComes),
+		s.expires && (s.method&timedMethods == 0 || s.opening == lockFree),
 		s.opening == lockWoken && s.method == stage.TryLock,
 		s.meddle == givesUp && d.child.Methods(stage.Bystander) == stage.Lock:
 		return false
@@ -76,8 +81,11 @@ func (d *director) isBasic(s shape) bool {
 	if s.opening == unlocking {
 		return s.meddle == takesLock && s.queued < 2
 	}
-	return s.method == stage.Lock && s.meddle == nobodyComes && s.queued < 2
+	return s.meddle == nobodyComes && (s.method == stage.Lock && s.queued < 2 || s.expires && s.queued == 1)
 }
+
+// maxToWake bounds the timeout of a contender that is to be woken before it expires.
+const maxToWake = 50 * time.Millisecond
 
 // An interleaver remembers which stops of which shapes have been tried.
 type interleaver struct {
@@ -86,6 +94,7 @@ type interleaver struct {
 	pending []int // shapes with stops left in this round
 	tried   map[attempt]bool
 	rounds  int
+	toWake  time.Duration // how long a timed contender took to be walked to its sleep and woken
 }
 
 type attempt struct {
@@ -112,7 +121,7 @@ func (d *director) interleave() error {
 	if r := d.config.replay; !freeze.Steps || r != nil && r.hit == 0 {
 		return nil
 	}
-	v := &interleaver{director: d, shapes: d.shapes()}
+	v := &interleaver{director: d, shapes: d.shapes(), toWake: 5 * time.Millisecond}
 	v.startRound()
 	return d.repeat(d.share*7/8, func() bool { return v.rounds == 1 && v.basicLeft() > 0 }, v.play)
 }
@@ -179,6 +188,11 @@ func (v *interleaver) play() error {
 	if err := v.meddle(s.meddle); err != nil {
 		return err
 	}
+	for s.expires && time.Since(w.start) < w.order.Timeout {
+		if err := v.breathe(); err != nil {
+			return err
+		}
+	}
 	if err := v.releaseAll(); err != nil {
 		return err
 	}
@@ -197,7 +211,12 @@ func (v *interleaver) play() error {
 // open brings about the shape's opening, and starts the contender's call.
 func (v *interleaver) open(s shape) (*walk, error) {
 	t := v.trial
-	order := acquire(s.method, pick(t, forever, briefTimeout(t)))
+	order := acquire(s.method, forever)
+	if s.expires && s.opening == lockHeld {
+		order.Timeout = briefTimeout(t)
+	} else if s.expires {
+		order.Timeout = v.toWake*3/2 + briefTimeout(t)
+	}
 	first := stage.Holder
 	if s.opening == unlocking {
 		first, order = stage.Contender, unlock
@@ -224,18 +243,24 @@ func (v *interleaver) open(s shape) (*walk, error) {
 	}
 
 	w, err := v.startWalk(stage.Contender, order)
-	limit := maxSweepSteps
+	limit, linger := maxSweepSteps, !s.expires && t.oneIn(2)
 	if !v.sleeps {
 		limit = 10 + t.IntN(40)
 	}
 	for err == nil && w.stopped() && !w.asleep() && w.steps < limit {
-		err = v.advance(w, true)
+		err = v.advance(w, linger)
 	}
 	if err == nil {
 		err = queue()
 	}
 	if err == nil {
 		err = v.begin(stage.Holder, unlock)
+	}
+	if err == nil && s.expires {
+		v.toWake = min(time.Since(w.start), maxToWake)
+		if time.Since(w.start) > order.Timeout && order.Timeout < maxToWake {
+			return nil, errAbandoned // It expired too soon; the next gets longer.
+		}
 	}
 	if err == nil && w.stopped() {
 		clear(w.visits)
@@ -245,7 +270,8 @@ func (v *interleaver) open(s shape) (*walk, error) {
 }
 
 // walkToUntried advances w to a stop that its shape has not been tried at, if there is one.
-// Later visits to an instruction come in later rounds.
+// The first round takes only the stops that other threads can tell apart, the second every
+// instruction, and later ones later visits.
 func (v *interleaver) walkToUntried(w *walk, shape int) (bool, error) {
 	// The lesser shapes have more stops than time, so take theirs in no fixed order.
 	lead := 0
@@ -253,8 +279,9 @@ func (v *interleaver) walkToUntried(w *walk, shape int) (bool, error) {
 		lead = w.steps + v.trial.IntN(100)
 	}
 	for sleeps := 0; w.stopped() && w.steps < 2*maxSweepSteps && sleeps < 2; {
-		this := attempt{shape, w.spot(), min(w.visits[w.spot()], v.rounds)}
-		if v.atReplayedStop(w) || v.config.replay == nil && !v.tried[this] && (w.steps >= lead || w.asleep()) {
+		this := attempt{shape, w.spot(), min(w.visits[w.spot()], max(v.rounds-1, 1))}
+		wanted := w.asleep() || w.steps >= lead && (v.rounds > 1 || !w.stop.Equivalent)
+		if v.atReplayedStop(w) || v.config.replay == nil && wanted && !v.tried[this] {
 			v.tried[this] = true
 			return true, nil
 		}

@@ -54,6 +54,12 @@ func configure(c call, options []Option) (*config, error) {
 	return config, nil
 }
 
+// Validate returns the error that [Check] would give for these options, without running anything.
+func Validate(options ...Option) error {
+	_, err := configure(call{}, options)
+	return err
+}
+
 func (c *config) chosen(s Scenario) bool {
 	return (c.only == nil || slices.Contains(c.only, s)) && !slices.Contains(c.skip, s)
 }

@@ -42,6 +42,7 @@ type (
 )
 
 func (s *session) run() error {
+	freeze.TuneThread()
 	defer s.closeChild()
 	err := s.openChild()
 	if errors.Is(err, errors.ErrUnsupported) {

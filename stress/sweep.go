@@ -1,19 +1,37 @@
 package stress
 
 import (
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/threadcritical/threadcritical/internal/freeze"
 	"github.com/threadcritical/threadcritical/internal/stage"
 )
 
+// A trial ends after this many stops, or probes of a sleeper: by then it is going round in circles.
 const (
-	// A trial ends after this many stops, or probes of a sleeper: by then it is going round in circles.
 	maxSweepSteps = 1000
 	maxSleeps     = 4
-	// Below this many probes a sweep has hardly begun, and a busy machine is given more time.
-	basicProbes = 300
 )
+
+// A sweepPlan says where one trial probes. A probe changes the lock's state, and so the
+// contender's path: probing everywhere would keep many contenders from ever sleeping.
+type sweepPlan struct {
+	lead, stride int  // stops before the first probe, and between probes on average
+	distinct     bool // pass over stops that other threads cannot tell from the one before
+	linger       bool // age each sleeper before probing it
+	bystanders   int
+	ahead        bool // the bystanders are queued before the contenders move, as well as after
+	varied       bool // the contenders use any of their methods, not just Lock
+}
+
+// basicPlans come first, so that a short sweep on a busy machine does not depend on luck.
+var basicPlans = []sweepPlan{
+	{lead: maxSweepSteps, stride: 1, linger: true},
+	{stride: 1, distinct: true},
+	{stride: 1, distinct: true, ahead: true, bystanders: 1},
+}
 
 // sweep checks the suspend guarantee. The contenders run only while the holder holds
 // the lock, so they can never own it, and every stop is a fair test.
@@ -21,67 +39,85 @@ func (d *director) sweep() error {
 	if err := d.needFreezing(); err != nil {
 		return err
 	}
-	return d.repeat(d.share, func() bool { return d.result.Probes < basicProbes }, d.sweepTrial)
-}
-
-// A sweepPlan says where one trial probes. A probe changes the lock's state, and so the
-// contender's path: probing everywhere would keep many contenders from ever sleeping.
-type sweepPlan struct {
-	lead, stride int  // stops before the first probe, and between probes on average
-	linger       bool // age each sleeper before probing it
-	bystanders   int
-	ahead        bool // the bystanders are queued before the contenders move, as well as after
-}
-
-func (d *director) planSweep() sweepPlan {
-	t := d.trial
-	plan := sweepPlan{
-		lead:   pick(t, 0, t.IntN(30), t.IntN(150), maxSweepSteps, maxSweepSteps),
-		stride: pick(t, 1, 1, 4, 16),
-		linger: t.oneIn(2),
-		ahead:  t.oneIn(2),
+	next := 0
+	err := d.repeat(d.share, func() bool { return next < len(basicPlans) }, func() error {
+		shape := min(next, len(basicPlans))
+		if r := d.config.replay; r != nil {
+			shape = r.shape
+		}
+		d.trial.replay.shape = shape
+		err := d.sweepTrial(d.planSweep(shape))
+		if !errors.Is(err, errLookAgain) {
+			next++
+		}
+		return err
+	})
+	if len(d.covered) == 0 {
+		d.result.Note = "the waiter was only ever caught asleep"
 	}
-	// Runs with no bystander too, or a failure to wake one would hide the other failures.
-	if d.scenario == Wake || t.oneIn(3) || d.scenario == FrozenWaiters && t.oneIn(2) {
-		plan.bystanders = pick(t, 1, 1, 2)
+	return err
+}
+
+// planSweep returns one of the basic plans or, for any other shape, a random one.
+func (d *director) planSweep(shape int) (plan sweepPlan) {
+	t := d.trial
+	if shape < len(basicPlans) {
+		plan = basicPlans[shape]
+	} else {
+		plan = sweepPlan{
+			lead:     pick(t, 0, t.IntN(30), t.IntN(150), maxSweepSteps),
+			stride:   pick(t, 1, 1, 4, 16),
+			distinct: t.oneIn(3),
+			linger:   t.oneIn(2),
+			ahead:    t.oneIn(2),
+			varied:   true,
+			// Often none, or a failure to wake one would hide the other failures.
+			bystanders: pick(t, 0, 0, 0, 1, 1, 2),
+		}
+	}
+	if d.scenario == Wake || d.scenario == FrozenWaiters && shape == 0 {
+		plan.bystanders = max(plan.bystanders, 1)
 	}
 	return plan
 }
 
-func (d *director) sweepTrial() error {
-	t, plan := d.trial, d.planSweep()
+func (d *director) sweepTrial(plan sweepPlan) error {
+	t := d.trial
 	if err := d.do(stage.Holder, lock); err != nil {
 		return err
 	}
 	if err := d.queueBystanders(plan, plan.ahead); err != nil {
 		return err
 	}
-	walks, err := d.startContenders()
+	walks, err := d.startContenders(plan)
 	if err != nil {
 		return err
 	}
-	first := walks[0]
-	for sleeps := 0; first.steps < maxSweepSteps && sleeps < maxSleeps*plan.stride; {
-		if i := slices.IndexFunc(walks, func(w *walk) bool { return !w.stopped() }); i >= 0 {
+	first, probes := walks[0], d.result.Probes
+	for sleeps := 0; first.steps < maxSweepSteps && sleeps < maxSleeps; {
+		if slices.ContainsFunc(walks, func(w *walk) bool { return !w.stopped() }) {
 			return d.finish(true) // If its call has returned, it may think that it holds the lock.
 		}
+		if time.Since(d.start) > 2*d.share && d.result.Probes > probes+maxSleeps {
+			return nil
+		}
 		// Only an Unlock moves a sleeper on, so a sleep is always probed.
-		due := first.asleep() || first.steps > plan.lead && t.oneIn(plan.stride)
+		due := first.asleep() || first.steps > plan.lead && t.oneIn(plan.stride) && !(plan.distinct && first.stop.Equivalent)
 		if first.asleep() {
-			sleeps += plan.stride
-			plan.lead = min(plan.lead, first.steps+pick(t, 0, t.IntN(100), maxSweepSteps))
+			sleeps++
+			if plan.varied {
+				plan.lead = min(plan.lead, first.steps+pick(t, 0, t.IntN(100), maxSweepSteps))
+			}
 		}
 		if due || d.atReplayedStop(first) {
 			if err := d.probe(plan, walks); err != nil {
 				return err
 			}
-			if time.Since(d.start) > 2*d.share {
-				return nil
-			}
 		}
 		for _, w := range walks {
-			if w == first || !w.asleep() || due {
-				if err := d.advance(w, plan.linger); err != nil {
+			// A sleeper that the probe has woken may take a while to show it.
+			if !w.asleep() || due {
+				if err := d.advance(w, plan.linger || w.asleep()); err != nil {
 					return err
 				}
 			}
@@ -90,19 +126,19 @@ func (d *director) sweepTrial() error {
 	return nil
 }
 
-func (d *director) startContenders() ([]*walk, error) {
+func (d *director) startContenders(plan sweepPlan) ([]*walk, error) {
 	t, count := d.trial, 1
 	if d.scenario == FrozenWaiters {
 		count = pick(t, 2, 3)
 	}
 	for _, a := range contenders[:count] {
-		order := acquire(d.anyMethod(a, waitingMethods), forever)
-		if t.oneIn(5) { // Sweep the way out of a wait that gives up, too.
-			order = acquire(d.anyMethod(a, boundedMethods), briefTimeout(t))
-		}
-		w, err := d.startWalk(a, order)
+		w, err := d.startWalk(a, d.contenderOrder(a, plan))
 		// The others start some way in, so that they are not all frozen at one instruction.
-		for lead := t.IntN(60); a != stage.Contender && lead > 0 && err == nil && w.stopped() && !w.asleep(); lead-- {
+		lead := t.IntN(60)
+		if plan.lead == maxSweepSteps {
+			lead = 0
+		}
+		for ; a != stage.Contender && lead > 0 && err == nil && w.stopped() && !w.asleep(); lead-- {
 			err = d.advance(w, false)
 		}
 		if err != nil {
@@ -110,6 +146,19 @@ func (d *director) startContenders() ([]*walk, error) {
 		}
 	}
 	return d.trial.walks, nil
+}
+
+func (d *director) contenderOrder(a stage.Actor, plan sweepPlan) stage.Order {
+	switch t := d.trial; {
+	case !plan.varied:
+		return lock
+	case !freeze.Steps && t.oneIn(2):
+		// A waiter is asleep before it can be sampled, unless it keeps giving up and coming back.
+		return stage.Order{Op: stage.Persist, Method: d.anyMethod(a, boundedMethods), Timeout: time.Microsecond}
+	case t.oneIn(5): // Sweep the way out of a wait that gives up, too.
+		return acquire(d.anyMethod(a, boundedMethods), briefTimeout(t))
+	}
+	return acquire(d.anyMethod(a, waitingMethods), forever)
 }
 
 // briefTimeout runs out at some point during a walk.

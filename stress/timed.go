@@ -3,6 +3,7 @@ package stress
 import (
 	"fmt"
 
+	"github.com/threadcritical/threadcritical/internal/freeze"
 	"github.com/threadcritical/threadcritical/internal/stage"
 )
 
@@ -51,7 +52,22 @@ func (d *director) signals() error {
 	return err
 }
 
-// freezeHolder freezes the holder at the door of Unlock or somewhere inside it.
+// stopHolder freezes the holder somewhere inside Unlock or, where that call is too quick
+// to be sampled, before it.
+func (d *director) stopHolder() (*walk, error) {
+	if !freeze.Steps {
+		return d.suspendIdle(stage.Holder)
+	}
+	w, err := d.startWalk(stage.Holder, unlock)
+	lead := pick(d.trial, 0, d.trial.IntN(16), d.trial.IntN(64))
+	for err == nil && w.stopped() && !w.asleep() && !d.atReplayedStop(w) && (w.steps <= lead || d.config.replay != nil) {
+		err = d.advance(w, false)
+	}
+	return w, err
+}
+
+// freezeHolder checks that waits with a limit end while the holder is frozen.
+// The end of each trial checks that the others recover.
 func (d *director) freezeHolder() error {
 	if err := d.needFreezing(); err != nil {
 		return err
@@ -64,11 +80,7 @@ func (d *director) freezeHolder() error {
 		if err := d.queueBystanders(sweepPlan{bystanders: t.IntN(3)}, true); err != nil {
 			return err
 		}
-		w, err := d.startWalk(stage.Holder, unlock)
-		lead := pick(t, 0, t.IntN(16), t.IntN(64))
-		for err == nil && w.stopped() && !w.asleep() && !d.atReplayedStop(w) && (w.steps <= lead || d.config.replay != nil) {
-			err = d.advance(w, false)
-		}
+		w, err := d.stopHolder()
 		if err != nil || !w.stopped() {
 			return err
 		}

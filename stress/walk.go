@@ -14,13 +14,15 @@ type walk struct {
 	actor  stage.Actor
 	order  stage.Order
 	walker freeze.Walker
+	start  time.Time
 
-	stop     freeze.Stop
-	steps    int
-	visits   map[spot]int
-	doubtful bool         // it is asleep, but perhaps only for want of the scheduler
-	probed   *freeze.Stop // the stop of the latest probe
-	released bool
+	stop       freeze.Stop
+	steps      int
+	visits     map[spot]int
+	doubtful   bool           // it is asleep, but perhaps only for want of the scheduler
+	probed     *freeze.Stop   // the stop of the latest probe
+	sleepStack []freeze.Frame // where it last slept, if sampled
+	released   bool
 }
 
 // A spot is a stop, less its history.
@@ -46,20 +48,40 @@ func (d *director) startWalk(a stage.Actor, order stage.Order) (*walk, error) {
 	if d.trial.oneIn(8) || d.sleeps {
 		options.Spin = 20 * time.Millisecond
 	}
+	w, err := d.newWalk(a, order, options)
+	if err != nil {
+		return nil, err
+	}
+	d.child.Tell(a, order)
+	err = d.advance(w, false)
+	w.start = time.Now()
+	return w, err
+}
+
+// suspendIdle freezes an actor between two orders. It needs sampling.
+func (d *director) suspendIdle(a stage.Actor) (*walk, error) {
+	options := freeze.WalkOptions{Calling: func() bool { return true }, Returned: func() bool { return false }}
+	w, err := d.newWalk(a, d.child.LastOrder(a), options)
+	if err != nil {
+		return nil, err
+	}
+	return w, d.advance(w, true)
+}
+
+func (d *director) newWalk(a stage.Actor, order stage.Order, options freeze.WalkOptions) (*walk, error) {
 	walker, err := d.freezer.Walk(d.child.Thread(a), options)
 	if err != nil {
 		return nil, err
 	}
 	w := &walk{actor: a, order: order, walker: walker, visits: map[spot]int{}}
 	d.trial.walks = append(d.trial.walks, w)
-	d.child.Tell(a, order)
-	return w, d.advance(w, false)
+	return w, nil
 }
 
 // advance moves w to its next stop. With linger, a sleep must last to count as one.
 func (d *director) advance(w *walk, linger bool) (err error) {
 	if linger = linger || d.careful; linger {
-		w.stop, err = w.walker.Next(d.breathe)
+		w.stop, err = w.walker.Next(func() error { return d.linger(w) })
 	} else {
 		w.stop, err = w.walker.Next(nil)
 	}
@@ -67,6 +89,19 @@ func (d *director) advance(w *walk, linger bool) (err error) {
 	w.steps++
 	w.visits[w.spot()]++
 	return err
+}
+
+// linger waits while w's actor sleeps. Sampling has not seen how it came to, so where no
+// other frozen thread would hold up a stack dump, one is taken.
+func (d *director) linger(w *walk) error {
+	if err := d.breathe(); err != nil || freeze.Steps || len(d.trial.walks) > 1 {
+		return err
+	}
+	if err := d.tellCanary(stage.Dump); err != nil {
+		return err
+	}
+	w.sleepStack = d.child.Stack(w.actor)
+	return nil
 }
 
 // name identifies w's stop in any run of this build.

@@ -84,6 +84,8 @@ type Stop struct {
 	PC uintptr
 	// Caller is the latest instruction of the walk in Go code outside the standard library, or 0.
 	Caller uintptr
+	// Equivalent is set if no other thread could tell this stop from the one before.
+	Equivalent bool
 }
 
 // Name identifies the instruction at pc in a way that holds for every run of this executable.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,6 +15,18 @@ const Steps = true
 type system struct {
 	stats map[int]*os.File
 	walkMemory
+}
+
+// TuneThread makes the calling thread, and a child that it starts, quick to get a processor
+// on a busy machine, where each step would otherwise wait out another program's time slice.
+// It takes no privilege and no larger share. The thread must end when its work does.
+func TuneThread() {
+	// Both are only hints: a refusal, or a kernel before 6.12, just makes walks slower.
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Microsecond), 0, 0, 0)
+	if attributes, err := unix.SchedGetAttr(0, 0); err == nil {
+		attributes.Runtime = uint64(100 * time.Microsecond)
+		_ = unix.SchedSetAttr(0, attributes, 0)
+	}
 }
 
 // Close frees what p holds. Release its walkers first.

@@ -7,6 +7,9 @@ const Steps = false
 
 type system struct{}
 
+// TuneThread prepares the calling thread to direct a child. It needs nothing here.
+func TuneThread() {}
+
 // Close frees what p holds.
 func (p *Process) Close() {}
 

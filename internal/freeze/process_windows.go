@@ -15,6 +15,9 @@ type system struct {
 	threads map[int]Thread
 }
 
+// TuneThread prepares the calling thread to direct a child. It needs nothing here.
+func TuneThread() {}
+
 // Close frees what p holds. Release its walkers first.
 func (p *Process) Close() {
 	for _, t := range p.threads {

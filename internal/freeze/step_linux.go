@@ -18,6 +18,7 @@ type walkMemory struct {
 
 type instruction struct {
 	systemCall bool
+	private    bool      // it surely touches nothing that other threads share
 	branches   []uintptr // where a conditional jump can go
 }
 
@@ -33,6 +34,7 @@ type stepper struct {
 	goals     []uintptr // where the moving thread is to stop; nil during a step
 	mayBlock  bool      // the move under way can sleep
 	arrived   bool      // it has reached a stop that Next has not reported
+	touched   bool      // since the last stop, it may have used memory that other threads share
 	last      Stop
 	cgoReturn uintptr // where the C call under way comes back to Go
 	loops     loopFinder
@@ -42,10 +44,6 @@ type stepper struct {
 func (p *Process) Walk(tid int, options WalkOptions) (Walker, error) {
 	if p.instructions == nil {
 		p.walkMemory = walkMemory{map[uintptr]instruction{}, map[uintptr]bool{}}
-		// The default slack of 50 µs would be most of every nap.
-		if err := unix.Prctl(unix.PR_SET_TIMERSLACK, 1000, 0, 0, 0); err != nil {
-			return nil, err
-		}
 	}
 	t, err := seize(p.pid, tid)
 	if t == nil {
@@ -160,7 +158,8 @@ func (s *stepper) landed() error {
 	case machinery:
 		return s.passOver(at)
 	}
-	s.last.PC, s.arrived = pc, true
+	s.last.PC, s.last.Equivalent = pc, !s.touched
+	s.arrived, s.touched = true, false
 	if at.own {
 		s.last.Caller = pc
 	}
@@ -194,7 +193,7 @@ func (s *stepper) passOver(at *place) error {
 }
 
 func (s *stepper) head(goals ...uintptr) error {
-	s.goals, s.mayBlock = goals, true
+	s.goals, s.mayBlock, s.touched = goals, true, true
 	if maxBreakpoints == 0 {
 		next, err := s.instruction()
 		if err != nil {
@@ -213,7 +212,7 @@ func (s *stepper) step() error {
 	if err := s.clearBreakpoints(); err != nil {
 		return err
 	}
-	s.mayBlock = next.systemCall
+	s.mayBlock, s.touched = next.systemCall, s.touched || !next.private
 	s.loops.visit(s.pc())
 	return s.move(unix.PTRACE_SINGLESTEP)
 }

@@ -43,17 +43,3 @@ func (t *tracee) returnAddress() (uintptr, error) {
 	address, err := t.read(t.sp())
 	return uintptr(address), err
 }
-
-// decode recognises system calls and conditional jumps in the bytes at pc.
-func decode(pc uintptr, code uint64) instruction {
-	first, pair := byte(code), uint16(code)
-	switch {
-	case pair == 0x050f, pair == 0x340f, pair == 0x80cd: // SYSCALL, SYSENTER, INT 0x80
-		return instruction{systemCall: true}
-	case first&0xf0 == 0x70:
-		return instruction{branches: []uintptr{pc + 2, pc + 2 + uintptr(int8(code>>8))}}
-	case pair&0xf0ff == 0x800f:
-		return instruction{branches: []uintptr{pc + 6, pc + 6 + uintptr(int32(code>>16))}}
-	}
-	return instruction{}
-}

@@ -70,6 +70,10 @@ func (p performer) obey(order Order) {
 		p.newLock()
 	case Acquire:
 		p.acquire(order.Method, order.Timeout)
+	case Persist:
+		for !p.acquire(order.Method, order.Timeout) {
+			continue
+		}
 	case Unlock:
 		p.unlock()
 	case Pass:

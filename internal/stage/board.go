@@ -40,6 +40,7 @@ type Op uint32
 const (
 	NewLock      Op = iota // replace the lock by a new one from the factory
 	Acquire                // try for the lock, and keep it
+	Persist                // try for the lock until that succeeds, and keep it
 	Unlock                 // let go of it
 	Pass                   // try for the lock, and let go at once
 	Reenter                // lock and unlock a lock that the actor holds
