@@ -79,12 +79,24 @@ func Calls() []Call {
 // Each runs test on every kind of lock, and checks that it leaves the lock at rest.
 func Each(t *testing.T, test func(*testing.T, Lock)) {
 	t.Helper()
+	each(t, test)
+}
+
+// EachSection is [Each] for the reentrant locks.
+func EachSection(t *testing.T, test func(*testing.T, *critical.Section)) {
+	t.Helper()
+	each(t, test)
+}
+
+func each[L Lock](t *testing.T, test func(*testing.T, L)) {
+	t.Helper()
 	for _, kind := range Kinds() {
-		t.Run(kind.Name, func(t *testing.T) {
-			l := kind.New()
-			test(t, l)
-			RequireAtRest(t, l)
-		})
+		if l, ok := kind.New().(L); ok {
+			t.Run(kind.Name, func(t *testing.T) {
+				test(t, l)
+				RequireAtRest(t, l)
+			})
+		}
 	}
 }
 

@@ -1,0 +1,310 @@
+package threadcritical_test
+
+import (
+	"context"
+	"math"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/threadcritical/threadcritical"
+	"github.com/threadcritical/threadcritical/critical"
+	"github.com/threadcritical/threadcritical/internal/locktest"
+	"github.com/threadcritical/threadcritical/internal/testenv"
+)
+
+// A condWait is one way to wait on a Cond, with a limit that does not run out.
+type condWait func(*threadcritical.Cond) (woken bool)
+
+func condWaits() map[string]condWait {
+	return map[string]condWait{
+		"Wait":    func(c *threadcritical.Cond) bool { c.Wait(); return true },
+		"WaitFor": func(c *threadcritical.Cond) bool { return c.WaitFor(math.MaxInt64) },
+		"WaitContext": func(c *threadcritical.Cond) bool {
+			return locktest.Within(time.Hour, c.WaitContext)
+		},
+	}
+}
+
+// eachCond runs test for every wait, on a Cond over every kind of lock and over a sync.Mutex.
+func eachCond(t *testing.T, test func(*testing.T, *threadcritical.Cond, condWait)) {
+	for name, wait := range condWaits() {
+		t.Run(name, func(t *testing.T) {
+			locktest.Each(t, func(t *testing.T, l locktest.Lock) { test(t, threadcritical.NewCond(l), wait) })
+			t.Run("sync.Mutex", func(t *testing.T) { test(t, &threadcritical.Cond{L: new(sync.Mutex)}, wait) })
+		})
+	}
+}
+
+// condWaiter starts wait by start, holding c.L, and returns once it has let go of c.L.
+func condWaiter[T any](t *testing.T, c *threadcritical.Cond, start func(func()) T, wait func()) T {
+	t.Helper()
+	holding := make(chan struct{})
+	started := start(func() {
+		c.L.Lock()
+		defer c.L.Unlock()
+		close(holding)
+		wait()
+	})
+	testenv.Receive(t, "the waiter's Lock", holding)
+	testenv.Finishes(t, "the waiter to let go", func() {
+		c.L.Lock()
+		defer c.L.Unlock()
+	})
+	return started
+}
+
+func wokenWaiter(t *testing.T, c *threadcritical.Cond, wait condWait) <-chan struct{} {
+	t.Helper()
+	return condWaiter(t, c, testenv.Go, func() { assert.True(t, wait(c)) })
+}
+
+func threadWaiter(t *testing.T, c *threadcritical.Cond, wait func()) *locktest.Thread {
+	t.Helper()
+	return condWaiter(t, c, func(f func()) *locktest.Thread { return locktest.Start(t, f) }, wait)
+}
+
+func TestSignalWakesOnlyTheLongestWaiter(t *testing.T) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+		locktest.Bubble(t, func(t *testing.T) {
+			waiters := []<-chan struct{}{wokenWaiter(t, c, wait), wokenWaiter(t, c, wait), wokenWaiter(t, c, wait)}
+			for signals := range len(waiters) + 1 {
+				synctest.Wait()
+				for i, waiter := range waiters {
+					assert.Equal(t, i < signals, locktest.Ended(waiter), "waiter %d after %d Signals", i, signals)
+				}
+				c.Signal()
+			}
+		})
+	})
+}
+
+func TestBroadcastWakesEveryWaiter(t *testing.T) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+		waiters := []<-chan struct{}{wokenWaiter(t, c, wait), wokenWaiter(t, c, wait), wokenWaiter(t, c, wait)}
+		c.Broadcast()
+		for _, waiter := range waiters {
+			testenv.Receive(t, "a waiter", waiter)
+		}
+	})
+}
+
+func TestSignalAndBroadcastAreNotRemembered(t *testing.T) {
+	c := threadcritical.NewCond(new(threadcritical.Mutex))
+	c.L.Lock()
+	for range 2 {
+		c.Signal()
+		c.Broadcast()
+		require.False(t, c.WaitFor(time.Millisecond))
+	}
+}
+
+func TestHugeTimeoutWaitsForTheSignal(t *testing.T) {
+	c := threadcritical.NewCond(new(threadcritical.Mutex))
+	for _, d := range locktest.HugeTimeouts() {
+		done := locktest.GoAsleep(t, func() {
+			c.L.Lock()
+			defer c.L.Unlock()
+			assert.True(t, c.WaitFor(d), d)
+		})
+		c.Signal()
+		testenv.Receive(t, "the waiter", done)
+	}
+}
+
+// A hookedLocker calls a function just after each release.
+type hookedLocker struct {
+	sync.Mutex
+	afterUnlock func()
+}
+
+func (l *hookedLocker) Unlock() {
+	l.Mutex.Unlock()
+	l.afterUnlock()
+}
+
+func TestSignalJustAfterTheReleaseIsNotLost(t *testing.T) {
+	for name, wait := range condWaits() {
+		var c threadcritical.Cond
+		c.L = &hookedLocker{afterUnlock: c.Signal}
+		c.L.Lock()
+		testenv.Finishes(t, name, func() { assert.True(t, wait(&c)) })
+	}
+}
+
+func TestCondWaitReleasesEveryLevelAndRestoresThem(t *testing.T) {
+	const depth = 3
+	for name, end := range map[string]func(c *threadcritical.Cond, cancel func()){
+		"Signal":       func(c *threadcritical.Cond, _ func()) { c.Signal() },
+		"time-out":     func(*threadcritical.Cond, func()) { time.Sleep(time.Second) },
+		"cancellation": func(_ *threadcritical.Cond, cancel func()) { cancel() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			locktest.EachSection(t, func(t *testing.T, s *critical.Section) {
+				locktest.Bubble(t, func(t *testing.T) {
+					c := threadcritical.NewCond(s)
+					ctx, cancel := context.WithCancel(t.Context())
+					defer cancel()
+					done := testenv.Go(func() {
+						for range depth {
+							s.Lock()
+							defer s.Unlock()
+						}
+						switch name {
+						case "Signal":
+							c.Wait()
+						case "time-out":
+							assert.False(t, c.WaitFor(time.Second))
+						default:
+							assert.ErrorIs(t, c.WaitContext(ctx), context.Canceled)
+						}
+						assert.Equal(t, depth, s.Depth())
+					})
+					synctest.Wait()
+					assert.True(t, locktest.IsFree(s))
+					end(c, cancel)
+					<-done
+				})
+			})
+		})
+	}
+}
+
+func TestCondWaitThatGivesUpReturnsOnlyWithTheLock(t *testing.T) {
+	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
+		c := threadcritical.NewCond(l)
+		ctx, cancel := context.WithCancel(t.Context())
+		done := condWaiter(t, c, testenv.Go, func() {
+			assert.ErrorIs(t, c.WaitContext(ctx), context.Canceled)
+			assert.False(t, locktest.IsFree(l))
+		})
+		release := locktest.Hold(t, l)
+		cancel()
+		locktest.AwaitWaiters(t, l, 1)
+		release()
+		testenv.Receive(t, "the waiter", done)
+	})
+}
+
+func TestSignalThatMeetsACancelledWaiterGoesToAnother(t *testing.T) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+		ctx, cancel := context.WithCancel(t.Context())
+		first := threadWaiter(t, c, func() { assert.ErrorIs(t, c.WaitContext(ctx), context.Canceled) })
+		second := wokenWaiter(t, c, wait)
+		first.Freeze()
+		cancel()
+		testenv.Eventually(t, "the first waiter to give up", first.Stopped)
+		c.Signal()
+		testenv.Receive(t, "the second waiter", second)
+		first.Resume()
+		testenv.Receive(t, "the first waiter", first.Done)
+	})
+}
+
+func TestSignalThatRacesWithCancellationIsUsedExactlyOnce(t *testing.T) {
+	c := threadcritical.NewCond(new(threadcritical.Mutex))
+	for round := range 200 {
+		ctx, cancel := context.WithCancel(t.Context())
+		var firstErr error
+		first := condWaiter(t, c, testenv.Go, func() { firstErr = c.WaitContext(ctx) })
+		later, giveUp := context.WithCancel(t.Context())
+		var secondErr error
+		second := condWaiter(t, c, testenv.Go, func() { secondErr = c.WaitContext(later) })
+		racers := []func(){cancel, c.Signal}
+		<-locktest.Crowd(2, func(i int) { racers[(i+round)%2]() })
+		giveUp()
+		testenv.Receive(t, "the first waiter", first)
+		testenv.Receive(t, "the second waiter", second)
+		require.NotEqual(t, firstErr == nil, secondErr == nil, "first: %v, second: %v", firstErr, secondErr)
+	}
+}
+
+func TestSignalAndBroadcastDoNotWaitForAFrozenWaiter(t *testing.T) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+		var frozen []*locktest.Thread
+		for range 2 {
+			thread := threadWaiter(t, c, func() { assert.True(t, wait(c)) })
+			thread.Freeze()
+			frozen = append(frozen, thread)
+		}
+		other := wokenWaiter(t, c, wait)
+		testenv.Finishes(t, "Signal", c.Signal)
+		testenv.Finishes(t, "Broadcast", c.Broadcast)
+		testenv.Receive(t, "the waiter behind the frozen ones", other)
+		for _, thread := range frozen {
+			thread.Resume()
+			testenv.Receive(t, "a resumed waiter", thread.Done)
+		}
+	})
+}
+
+func TestSignalPassesOverASuspendedWaiter(t *testing.T) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+		suspended := threadWaiter(t, c, func() { assert.True(t, wait(c)) })
+		other := wokenWaiter(t, c, wait)
+		suspended.Suspend()
+		c.Signal()
+		testenv.Receive(t, "the running waiter", other)
+		suspended.Resume()
+		testenv.Receive(t, "the resumed waiter", suspended.Done)
+	})
+}
+
+// requireNoWaiterLeft checks that the next Signal is not spent on a wait that has gone.
+func requireNoWaiterLeft(t *testing.T, c *threadcritical.Cond, wait condWait) {
+	t.Helper()
+	next := wokenWaiter(t, c, wait)
+	c.Signal()
+	testenv.Receive(t, "the next waiter", next)
+}
+
+func TestCondWaitWithoutTheLockPanicsAndLeavesNoWaiter(t *testing.T) {
+	for name, wait := range condWaits() {
+		t.Run(name, func(t *testing.T) {
+			message := "threadcritical: Cond." + name + " by a goroutine that does not hold L"
+			locktest.Each(t, func(t *testing.T, l locktest.Lock) {
+				c := threadcritical.NewCond(l)
+				require.PanicsWithValue(t, message, func() { wait(c) })
+				if _, owned := l.(*critical.Section); owned {
+					release := locktest.Hold(t, l)
+					require.PanicsWithValue(t, message, func() { wait(c) })
+					require.False(t, locktest.IsFree(l))
+					release()
+				}
+				requireNoWaiterLeft(t, c, wait)
+			})
+			require.PanicsWithValue(t, "threadcritical: Cond."+name+" with no lock in L", func() { wait(new(threadcritical.Cond)) })
+		})
+	}
+}
+
+func TestLockerThatPanicsLeavesNoWaiter(t *testing.T) {
+	for _, wait := range condWaits() {
+		l := &hookedLocker{afterUnlock: func() { panic("refused") }}
+		c := threadcritical.NewCond(l)
+		l.Lock()
+		require.PanicsWithValue(t, "refused", func() { wait(c) })
+		l.afterUnlock = func() {}
+		requireNoWaiterLeft(t, c, wait)
+	}
+}
+
+func TestSignalGivenToAWaitThatPanicsGoesToAnother(t *testing.T) {
+	l := new(hookedLocker)
+	c := threadcritical.NewCond(l)
+	wait := condWaits()["Wait"]
+	var next <-chan struct{}
+	l.afterUnlock = func() {
+		l.afterUnlock = func() {}
+		next = wokenWaiter(t, c, wait)
+		c.Signal()
+		panic("refused")
+	}
+	l.Lock()
+	require.PanicsWithValue(t, "refused", c.Wait)
+	testenv.Receive(t, "the next waiter", next)
+}
