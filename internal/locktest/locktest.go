@@ -6,7 +6,6 @@ import (
 	"math"
 	"reflect"
 	"runtime"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -114,7 +113,12 @@ func EachCall(t *testing.T, calls []Call, test func(t *testing.T, l Lock, take f
 func State(l Lock) *lockstate.Lock { return (*lockstate.Lock)(reflect.ValueOf(l).UnsafePointer()) }
 
 // Waiters returns how many goroutines have gone to sleep waiting for l.
-func Waiters(l Lock) int { return len(slices.Collect(State(l).Waiters())) }
+func Waiters(l Lock) (n int) {
+	for range State(l).Waiters() {
+		n++
+	}
+	return n
+}
 
 // AwaitWaiters returns once l has n waiters.
 func AwaitWaiters(tb testing.TB, l Lock, n int) {

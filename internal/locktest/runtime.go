@@ -40,7 +40,7 @@ func GoAsleep(tb testing.TB, f func()) <-chan struct{} {
 		id <- goroutine.ID()
 		f()
 	})
-	asleep := regexp.MustCompile(`(?m)^goroutine ` + strconv.FormatInt(<-id, 10) + ` [^\n]*\[(sync\.(Mutex|Cond)|chan receive|select|syscall)`)
+	asleep := regexp.MustCompile(`(?m)^goroutine ` + strconv.FormatInt(<-id, 10) + ` [^\n]*\[(sync\.(Mutex|Cond)|semacquire|chan receive|select|syscall)`)
 	testenv.Eventually(tb, "the goroutine to fall asleep", func() bool { return asleep.MatchString(testenv.Stacks()) })
 	return done
 }
