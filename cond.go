@@ -53,7 +53,7 @@ func (c *Cond) WaitContext(ctx context.Context) error {
 func (c *Cond) Signal() { c.waiters.WakeOne() }
 
 // Broadcast wakes every goroutine that is waiting. The caller need not hold c.L.
-func (c *Cond) Broadcast() { c.waiters.WakeAll(waitq.Woken) }
+func (c *Cond) Broadcast() { c.waiters.WakeAll() }
 
 // A leveledLocker can let go of all its levels at once.
 type leveledLocker interface{ Unlocked(func()) }

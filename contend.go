@@ -153,12 +153,14 @@ func (c *contender) park() {
 	c.answering = w.SleepForLock(&limit) == waitq.Woken
 }
 
-func (c *contender) ask(bits uint32) {
+// ask sets bits in Wanted, and reports whether any was new.
+func (c *contender) ask(bits uint32) bool {
 	if bits&^atomic.LoadUint32(&c.m.state.Wanted) == 0 {
-		return
+		return false
 	}
 	c.room.AskedAt.Store(int64(sched.Now()))
 	atomic.OrUint32(&c.m.state.Wanted, bits)
+	return true
 }
 
 // passOn asks for the next wake on behalf of the other waiters, if they depend
@@ -186,14 +188,13 @@ func (c *contender) passOn(claim bool) {
 
 // giveUp leaves without stranding anyone. A waiter must not wake another: frozen
 // half-way, it would keep it asleep. So if no holder is left to answer its request,
-// it becomes the holder itself, and reports true.
+// it becomes the holder itself, and reports true. That also ends any reservation.
 func (c *contender) giveUp() bool {
-	if !c.answering {
-		return false
-	}
-	c.passOn(false)
-	if c.room.HasParked() && !c.m.watch(c.room) {
-		c.standInForWatchdog(nil)
+	if c.answering {
+		c.passOn(false)
+		if c.room.HasParked() && !c.m.watch(c.room) {
+			c.standInForWatchdog(nil)
+		}
 	}
 	return c.m.TryLock()
 }

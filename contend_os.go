@@ -57,6 +57,7 @@ func (c *contender) sleepInOS() {
 	if c.starved() {
 		bits |= lockstate.Claim
 	}
+	wasAnswering := c.answering
 	c.passOn(false)
 	if c.listing == nil {
 		// Kept from one sleep to the next, so that the diagnostics never miss it.
@@ -66,8 +67,9 @@ func (c *contender) sleepInOS() {
 	sleep.Sleepers.Add(1)
 	// Read before asking: the wake that answers the request advances it.
 	seen := sleep.Generation.Load()
-	c.ask(bits)
-	if limit := c.osLimit(); limit > 0 {
+	asked := c.ask(bits)
+	if limit := c.osLimit(asked, wasAnswering); limit > 0 {
+		c.room.SleptAt.Store(int64(sched.Now()))
 		backEnd.sleep(sleep, seen, limit)
 	}
 	sleep.Sleepers.Add(^uint32(0))
@@ -87,14 +89,21 @@ func (c *contender) unlist() {
 }
 
 // osLimit returns the length of the next sleep, or 0 for none.
-func (c *contender) osLimit() time.Duration {
-	var limit time.Duration
+func (c *contender) osLimit(justAsked, wasAnswering bool) time.Duration {
+	// Long enough for a reservation to lapse, and for a missed request to cost little.
+	limit := starvedAfter
 	switch c.m.held() {
+	case lockstate.Free:
+		return 0
 	case lockstate.Reserved:
-		limit = starvedAfter // After which the reservation has lapsed.
+		// With no other heir in sight, it would be standing back for itself.
+		if lockstate.GlobalSection().Sleep.Sleepers.Load() == 1 && (wasAnswering || !c.room.Answering.Load()) {
+			return 0
+		}
 	case lockstate.Locked:
-		// Short while a missed wake would matter, then long, to save the processor.
-		limit = min(max(sched.Now()-c.since, starvedAfter), maxSleep)
+		if !justAsked {
+			limit = min(max(sched.Now()-c.since, limit), maxSleep)
+		}
 	}
 	if c.limit.Cancellable() {
 		limit = min(limit, maxCancellableSleep)

@@ -26,8 +26,8 @@ func (m *Mutex) unlockSlow() {
 // wakeNext answers the requests in Wanted. It reports whether it reserved the
 // lock for a goroutine that it readied.
 func (m *Mutex) wakeNext() (readiedHeir bool) {
-	if m.held() == lockstate.Locked {
-		return false // The requests are the new holder's to answer.
+	if m.held() == lockstate.Locked && !m.state.SharedWithC() {
+		return false // The requests are the new holder's to answer, which C could not.
 	}
 	wanted := atomic.SwapUint32(&m.state.Wanted, 0)
 	if wanted == 0 {

@@ -28,6 +28,10 @@ const (
 	// C cannot call the watchdog, so waiters behind a C holder are polled.
 	quietTick = 20 * time.Millisecond
 
+	// Ticks without a rescue before the doubling starts afresh. With fewer, frozen
+	// waiters that alternate with running ones would cost two ticks each.
+	calmTicks = 4
+
 	// Ticks without work before the watchdog ends, so that it is not started for every wait.
 	idleTicks = 5
 
@@ -77,24 +81,20 @@ func runWatchdog() {
 func patrol() {
 	var wards []ward
 	for idle := 0; idle < idleTicks; idle++ {
-		tick := quietTick
 		kept := wards[:0]
-		for _, w := range wards {
-			if w.check() {
-				kept = append(kept, w)
+		for i := range wards {
+			if wards[i].check() {
+				kept = append(kept, wards[i])
 			}
 		}
 		clear(wards[len(kept):])
 		wards = adopt(kept)
-		for i := range wards {
+		tick := watchTick
+		if len(wards) > 0 {
 			idle = 0
-			if wards[i].quietSince == 0 {
-				tick = watchTick
-				break
-			}
 		}
-		if len(wards) == 0 {
-			tick = watchTick
+		if len(wards) == 1 && wards[0].quiet {
+			tick = quietTick
 		}
 		time.Sleep(tick)
 	}
@@ -105,7 +105,7 @@ func adopt(wards []ward) []ward {
 	for request := watchdog.requests.Swap(nil); request != nil; request = request.next {
 		room := request.m.state.Room()
 		if watch := room.Watch.Or(watchedBit); watch&watchedBit == 0 {
-			wards = append(wards, ward{m: request.m, room: room, watch: watch | watchedBit, wakes: room.Wakes.Load(), burst: 1})
+			wards = append(wards, ward{m: request.m, room: room, watch: watch | watchedBit, wakes: room.Wakes.Load()})
 		}
 	}
 	return wards
@@ -113,51 +113,51 @@ func adopt(wards []ward) []ward {
 
 // A ward is a watched lock, as the watchdog saw it one tick ago.
 type ward struct {
-	m          *Mutex
-	room       *lockstate.Room
-	watch      uint32
-	wakes      uint32
-	burst      int           // How many to wake if the lock is stuck.
-	quietSince time.Duration // Since when nothing has changed behind a holder that may be C; else 0.
+	m     *Mutex
+	room  *lockstate.Room
+	watch uint32
+	wakes uint32
+	asked bool // A wake had been asked for.
+	quiet bool // All is well, but the holder may be C.
+	burst int  // How many the last rescue woke.
+	calm  int  // Ticks since then.
 }
 
 // check rescues the waiters if they are stuck, and reports whether to keep watching.
 func (w *ward) check() bool {
 	watch, wakes := w.room.Watch.Load(), w.room.Wakes.Load()
-	called, moved := watch != w.watch, wakes != w.wakes
-	quietSince, burst := w.quietSince, w.burst
-	w.watch, w.wakes, w.quietSince, w.burst = watch, wakes, 0, 1
+	asked := atomic.LoadUint32(&w.m.state.Wanted)&lockstate.WakeParked != 0
+	called, moved, askedBefore := watch != w.watch, wakes != w.wakes, w.asked
+	w.watch, w.wakes, w.asked, w.quiet = watch, wakes, asked, false
+	w.calm++
 
 	switch parked := w.room.HasParked(); {
 	case moved:
-	case parked && !w.holderWillWake():
-		w.rescue(burst)
+	case parked && (!asked || w.m.held() != lockstate.Locked || w.cutOffByC()):
+		w.rescue()
 	case parked && w.m.state.SharedWithC():
-		// A goroutine asleep in the OS calls in after each sleep, unless it is frozen.
-		if w.quietSince = quietSince; called || quietSince == 0 {
-			w.quietSince = sched.Now()
-		} else if sched.Now()-quietSince > 2*maxSleep {
-			w.rescue(1)
-		}
-	case !called:
-		// Any request is a tick old, so the holder cannot miss it. Whoever
-		// changes that calls the watchdog, which makes this swap fail.
+		w.quiet = true
+	case !called && (askedBefore || !parked):
+		// The request is a tick old, so the holder cannot miss it. Whoever
+		// answers it calls the watchdog, which makes this swap fail.
 		return !w.room.Watch.CompareAndSwap(watch, watch&^watchedBit)
 	}
 	return true
 }
 
-func (w *ward) holderWillWake() bool {
-	lock := &w.m.state
-	return w.m.held() == lockstate.Locked && atomic.LoadUint32(&lock.Wanted)&lockstate.WakeParked != 0 &&
-		(!lock.SharedWithC() || w.room.GoSleepers.Load() > 0)
+// cutOffByC reports whether a C holder has no way to reach the parked goroutines:
+// none sleeps in the OS for them, or the one that does has overslept and so is frozen.
+func (w *ward) cutOffByC() bool {
+	return w.m.state.SharedWithC() &&
+		(w.room.GoSleepers.Load() == 0 || sched.Now()-time.Duration(w.room.SleptAt.Load()) > maxSleep+quietTick)
 }
 
-func (w *ward) rescue(n int) {
-	w.burst, w.quietSince = 2*n, 0
-	for ; n > 0 && w.room.WakeParked(); n-- {
+func (w *ward) rescue() {
+	if w.calm > calmTicks {
+		w.burst = 0
 	}
-	if n > 0 {
-		w.burst = 1
+	limit := max(1, 2*w.burst)
+	for w.burst, w.calm = 0, 0; w.burst < limit && w.room.WakeParked(); {
+		w.burst++
 	}
 }

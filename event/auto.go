@@ -28,7 +28,7 @@ func (e *Auto) Set() {
 	e.set.Store(true)
 	// Whoever arrived in between may have missed the flag. Taking it back to
 	// hand it over would let a TryWait see a set event as clear, so they all look again.
-	e.waiters.WakeAll(waitq.Nudged)
+	e.waiters.NudgeAll()
 }
 
 // Reset clears e.

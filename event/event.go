@@ -62,9 +62,9 @@ func WaitAny(ctx context.Context, events ...Event) (int, error) {
 		group := waitq.NewGroup(len(events))
 		enlisted := true
 		for i := 0; enlisted && i < len(events); i++ {
-			enlisted = events[i].enlist(group[i])
+			enlisted = events[i].enlist(group.Members[i])
 		}
-		how := sleep(group[0], enlisted, &limit)
+		how := sleep(group.Waiter, enlisted, &limit)
 		if i := group.Leave(); how == waitq.Woken {
 			return i, nil
 		}

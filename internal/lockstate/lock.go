@@ -48,6 +48,7 @@ type Room struct {
 
 	GoSleepers atomic.Int32  // Goroutines asleep in the OS, frozen ones included.
 	AskedAt    atomic.Int64  // When a wake was last asked for, by sched.Now.
+	SleptAt    atomic.Int64  // When a goroutine last went to sleep in the OS.
 	Wakes      atomic.Uint32 // Counts wakes, to show the watchdog that the lock is moving.
 	Watch      atomic.Uint32 // Twice the number of calls to the watchdog, plus one while it watches.
 }

@@ -5,20 +5,14 @@ import (
 	"unsafe"
 )
 
-// A Reason says why a goroutine is parked. The values are the runtime's own.
-type Reason uint8
-
+// The runtime's numbers for why a goroutine is parked. Tests notice if they change.
 const (
-	// ForCond shows as "sync.Cond.Wait" in a stack dump, and lets the clock of a synctest bubble advance.
-	ForCond Reason = 21
-	// ForMutex shows as "sync.Mutex.Lock", and stops the clock of a bubble.
-	ForMutex Reason = 22
+	waitReasonSyncCondWait = 21
+	traceBlockCondWait     = 4
 )
 
-const traceBlockSync = 5
-
 //go:linkname gopark runtime.gopark
-func gopark(commit func(g uintptr, word unsafe.Pointer) bool, word unsafe.Pointer, reason Reason, traceReason uint8, traceSkip int)
+func gopark(commit func(g uintptr, word unsafe.Pointer) bool, word unsafe.Pointer, reason, traceReason uint8, traceSkip int)
 
 //go:linkname goready runtime.goready
 func goready(g uintptr, traceSkip int)
@@ -28,9 +22,9 @@ func goready(g uintptr, traceSkip int)
 // A handle is a multiple of four. word must be on the heap.
 //
 // Unlike a channel, this needs no object that a synctest bubble could own, and
-// takes no lock.
-func Park(word *atomic.Uintptr, why Reason) {
-	gopark(commit, unsafe.Pointer(word), why, traceBlockSync, 2)
+// takes no lock. Stack dumps and bubbles take it for sync.Cond.Wait.
+func Park(word *atomic.Uintptr) {
+	gopark(commit, unsafe.Pointer(word), waitReasonSyncCondWait, traceBlockCondWait, 2)
 }
 
 // Ready makes a parked goroutine runnable. Exactly one caller may use a handle.

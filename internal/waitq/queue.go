@@ -19,11 +19,14 @@ import (
 // It is a singly linked list. A waiter leaves by changing its own state, and
 // is unlinked later. Three rules keep concurrent changes safe: links lead only to
 // later waiters, the last node is never unlinked, and no node is used twice. A
-// node that has dropped off the front links to itself, so that a frozen
-// goroutine that still refers to it does not keep every later node alive.
+// node that has dropped off the front links to itself, so that a goroutine that
+// was woken and then frozen does not keep every later node alive.
 type Queue struct {
 	first atomic.Pointer[Waiter]
 	hint  atomic.Pointer[Waiter] // At or before the last node.
+
+	// Waiters with lower tickets belong to a WakeAll, which may still be under way.
+	flushed atomic.Uint64
 
 	// Withdrawals that may pass before the next sweep. Sweeping after half as
 	// many as there are waiters keeps both time and memory linear.
@@ -60,20 +63,34 @@ func (q *Queue) WakeOne() bool {
 	for w := q.front(); w != nil; w = q.front() {
 		if w.thread != nil && w.thread.Suspended() {
 			w.end(Nudged)
-		} else if w.end(Woken) {
+		} else if flushed := w.ticket < q.flushed.Load(); w.end(Woken) && !flushed {
 			return true
 		}
 	}
 	return false
 }
 
-// WakeAll ends the sleep of everyone now waiting, and of nobody who comes later.
-func (q *Queue) WakeAll(how Outcome) {
-	w := q.front()
-	if w == nil {
+// WakeAll wakes everyone now waiting with [Woken], and nobody who comes later.
+func (q *Queue) WakeAll() {
+	if q.Empty() {
 		return
 	}
-	for limit := q.last().ticket; w != nil && w.ticket <= limit; w = q.front() {
+	limit := q.last().ticket + 1
+	for old := q.flushed.Load(); old < limit && !q.flushed.CompareAndSwap(old, limit); {
+		old = q.flushed.Load()
+	}
+	q.endBefore(limit, Woken)
+}
+
+// NudgeAll is WakeAll with [Nudged].
+func (q *Queue) NudgeAll() {
+	if !q.Empty() {
+		q.endBefore(q.last().ticket+1, Nudged)
+	}
+}
+
+func (q *Queue) endBefore(ticket uint64, how Outcome) {
+	for w := q.front(); w != nil && w.ticket < ticket; w = q.front() {
 		w.end(how)
 	}
 }

@@ -2,7 +2,6 @@ package waitq
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/threadcritical/threadcritical/internal/sched"
@@ -26,30 +25,29 @@ func (w *Waiter) SleepForLock(limit *Limit) Outcome {
 	if !limit.Endless() {
 		return w.sleep(limit)
 	}
-	if b := getBell(); b != nil {
-		w.sleepOnBell(b, limit)
-	} else {
-		sched.Park(&w.state, sched.ForMutex)
+	if w.state.CompareAndSwap(awake, onSemaphore) {
+		w.semaphore.Acquire()
 	}
 	return w.leave()
 }
 
+// sleep keeps nothing for reuse: sync.Pool has a lock that a frozen waiter could
+// hold, and a channel or timer made in a bubble is fatal outside it.
 func (w *Waiter) sleep(limit *Limit) Outcome {
 	switch {
 	case !w.Waiting():
 	case limit.Endless():
-		sched.Park(&w.state, sched.ForCond)
-	case sched.InBubble():
-		w.sleepInBubble(limit)
+		sched.Park(&w.state)
+	case limit.timed() || sched.InBubble():
+		w.parkUntil(limit)
 	default:
-		w.sleepOnBell(getBell(), limit)
+		w.selectOn(limit.ctx)
 	}
 	return w.leave()
 }
 
-// sleepInBubble follows the bubble's clock, yet can be woken from outside it,
-// which would be fatal for a channel made inside.
-func (w *Waiter) sleepInBubble(limit *Limit) {
+// parkUntil follows a bubble's clock, yet can be woken from outside the bubble.
+func (w *Waiter) parkUntil(limit *Limit) {
 	giveUp := func() { w.end(Withdrawn) }
 	if limit.timed() {
 		defer time.AfterFunc(time.Until(limit.deadline), giveUp).Stop()
@@ -57,58 +55,18 @@ func (w *Waiter) sleepInBubble(limit *Limit) {
 	if limit.ctx != nil {
 		defer context.AfterFunc(limit.ctx, giveUp)()
 	}
-	sched.Park(&w.state, sched.ForCond)
+	sched.Park(&w.state)
 }
 
-// A bell lets a select wait for a wake. It has room for that one wake, so a
-// waker never waits, and it never belongs to a bubble.
-type bell chan struct{}
-
-var bells sync.Pool
-
-// getBell returns nil if it would have to make a bell inside a bubble.
-func getBell() bell {
-	if b, ok := bells.Get().(bell); ok {
-		return b
-	}
-	if sched.InBubble() {
-		return nil
-	}
-	return make(bell, 1)
-}
-
-func (w *Waiter) sleepOnBell(b bell, limit *Limit) {
-	w.bell = b
-	rung := !w.state.CompareAndSwap(awake, onBell) || b.wait(limit)
-	// If neither holds, a waker is about to ring. It may be frozen, so the bell
-	// is left to it.
-	if rung || w.state.CompareAndSwap(onBell, uintptr(Withdrawn)) {
-		bells.Put(b)
-	}
-}
-
-// wait reports whether the bell rang before limit ran out.
-func (b bell) wait(limit *Limit) bool {
-	if limit.Endless() {
-		<-b
-		return true
-	}
-	var cancelled <-chan struct{}
-	if limit.ctx != nil {
-		cancelled = limit.ctx.Done()
-	}
-	var timedOut <-chan time.Time
-	if limit.timed() {
-		// A new timer each time: under GODEBUG=asynctimerchan=1 a used one can hold an old tick.
-		timer := time.NewTimer(time.Until(limit.deadline))
-		defer timer.Stop()
-		timedOut = timer.C
+// selectOn is faster than parkUntil, and takes none of the context's locks.
+func (w *Waiter) selectOn(ctx context.Context) {
+	w.bell = make(chan struct{})
+	if !w.state.CompareAndSwap(awake, onBell) {
+		return
 	}
 	select {
-	case <-b:
-		return true
-	case <-cancelled:
-	case <-timedOut:
+	case <-w.bell:
+	case <-ctx.Done():
+		w.state.CompareAndSwap(onBell, uintptr(Withdrawn))
 	}
-	return false
 }

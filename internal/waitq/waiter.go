@@ -22,25 +22,28 @@ const (
 
 // The state of a waiter moves one way, by compare-and-swap:
 //
-//	awake -> onBell or a handle from sched.Park -> an Outcome
+//	awake -> onBell, onSemaphore or a handle from sched.Park -> an Outcome
 //
 // and may skip the middle. An outcome carries the place of the waiter in its group.
 const (
-	awake      = 0
-	onBell     = 2
-	placeShift = 3
+	awake       = 0
+	onBell      = 2
+	onSemaphore = 6
+	placeShift  = 3
 )
 
 // A Waiter is one goroutine's place in one queue, for one sleep.
 type Waiter struct {
 	next   atomic.Pointer[Waiter]
 	state  atomic.Uintptr // Only the leader's is used.
-	leader *Waiter        // The first of the group; most often the waiter itself.
+	leader *Waiter        // The waiter itself, unless it is in a group.
 	place  uintptr        // Its index in the group.
 	ticket uint64         // Rises along the queue.
 	queue  *Queue
-	bell   bell
 	thread managed.Thread
+
+	bell      chan struct{}
+	semaphore sched.Semaphore
 
 	// Goroutine and Since describe the waiter in diagnostics. Set them before Push.
 	Goroutine int64
@@ -69,7 +72,7 @@ func (w *Waiter) WakeSelf() { w.end(Woken) }
 // leave returns the outcome of a wait that has ended.
 func (w *Waiter) leave() Outcome {
 	how := Outcome(w.state.Load() & (1<<placeShift - 1))
-	if how == Withdrawn {
+	if how == Withdrawn && w.queue != nil {
 		w.queue.noteWithdrawal()
 	}
 	return how
@@ -89,7 +92,9 @@ func (w *Waiter) end(how Outcome) bool {
 		switch state {
 		case awake:
 		case onBell:
-			leader.bell <- struct{}{}
+			close(leader.bell)
+		case onSemaphore:
+			leader.semaphore.Release()
 		default:
 			sched.Ready(state)
 		}
@@ -97,27 +102,31 @@ func (w *Waiter) end(how Outcome) bool {
 	}
 }
 
-// A Group is one goroutine's place in several queues. It sleeps and withdraws
-// through its first waiter, and the first wake to reach any of them ends the wait.
-type Group []*Waiter
-
-// NewGroup returns a group of n waiters for the calling goroutine; n must be positive.
-func NewGroup(n int) Group {
-	group := make(Group, n)
-	group[0] = NewWaiter()
-	for i := 1; i < n; i++ {
-		group[i] = &Waiter{leader: group[0], place: uintptr(i), thread: group[0].thread}
-	}
-	return group
+// A Group is one goroutine's place in several queues. It sleeps and withdraws as
+// one waiter, and the first wake to reach any member ends the wait.
+type Group struct {
+	// In no queue, so that a member left behind in one keeps no other queue's nodes alive.
+	*Waiter
+	// Members are to be pushed, each on one queue.
+	Members []*Waiter
 }
 
-// Leave returns the index of the waiter through which the wait ended, and lets
-// the other queues forget the group. Call it once, after the wait.
+// NewGroup returns a group of n members for the calling goroutine.
+func NewGroup(n int) Group {
+	g := Group{NewWaiter(), make([]*Waiter, n)}
+	for i := range g.Members {
+		g.Members[i] = &Waiter{leader: g.Waiter, place: uintptr(i), thread: g.thread}
+	}
+	return g
+}
+
+// Leave returns the index of the member through which the wait ended, and lets
+// the queues forget the group. Call it once, after the wait.
 func (g Group) Leave() int {
-	for _, w := range g {
+	for _, w := range g.Members {
 		if w.queue != nil {
 			w.queue.noteWithdrawal()
 		}
 	}
-	return int(g[0].state.Load() >> placeShift)
+	return int(g.state.Load() >> placeShift)
 }
