@@ -16,6 +16,7 @@ type subcommand struct {
 
 var subcommands = []subcommand{
 	{"stress", "freeze threads inside locks, and report which locks keep working", runStress},
+	{"header", "write out the C files of the global section", runHeader},
 }
 
 // exitUsage is the exit code for a bad command line, as in package flag.
