@@ -2,7 +2,7 @@ package critical
 
 import (
 	"runtime"
-	"sync/atomic"
+	"unsafe"
 
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/internal/goroutine"
@@ -17,98 +17,135 @@ import (
 
 func (s *Section) byThread() bool { return s.state.Flags.Load()&lockstate.ByThread != 0 }
 
+// global returns the state that s, which belongs to a thread, is the first field of.
+func (s *Section) global() *lockstate.Global { return (*lockstate.Global)(unsafe.Pointer(s)) }
+
 // pin locks the goroutine to its thread once more, and returns that thread.
 func pin() *lockstate.Thread {
 	runtime.LockOSThread()
+	if thread := lockstate.KnownThread(); thread != nil {
+		return thread
+	}
 	return lockstate.CurrentThread()
 }
 
-// keepPin gives the caller's latest pin to level, unless the thread has one already.
-func keepPin(thread *lockstate.Thread, level uint32) {
+// pinLevel makes sure that the holder is pinned until it leaves level, and returns its thread.
+func (s *Section) pinLevel(level uint32) *lockstate.Thread {
+	thread := pin()
 	if thread.PinnedAt != 0 {
 		runtime.UnlockOSThread()
 		level = min(level, thread.PinnedAt)
 	}
 	thread.PinnedAt = level
-	lockstate.GlobalSection().SetGoroutine(goroutine.ID())
+	s.global().SetGoroutine(goroutine.ID())
+	return thread
 }
 
-// dropPin unpins the holder if its pin belongs to a level above depth.
-func dropPin(thread *lockstate.Thread, depth uint32) {
+// unpinAbove unpins the holder if its pin belongs to a level above depth.
+func (s *Section) unpinAbove(thread *lockstate.Thread, depth uint32) {
 	if thread.PinnedAt > depth {
-		thread.PinnedAt = 0
-		lockstate.GlobalSection().SetGoroutine(0)
+		s.forgetPin(thread)
 		runtime.UnlockOSThread()
 	}
 }
 
-// takeByThread adds a level, calling acquire if another thread holds s.
-func (s *Section) takeByThread(call string, acquire func(*threadcritical.Mutex) bool) bool {
-	if s.state.Owner() != 0 && s.depthByThread() > 0 {
-		s.deepen(call)
-		keepPin(pin(), s.state.Extra()+1)
-		return true
-	}
-	// Not pinned while it waits, or each waiter would cost a thread.
-	if !atomic.CompareAndSwapUint32(&s.state.Lock.Held, lockstate.Free, lockstate.Locked) && !acquire(s.mutex()) {
+// Lock and Unlock handle the usual case themselves, with the next three helpers, which
+// inline. A call more in each would add a quarter to their cost.
+
+// ownQuickly makes thread the owner of s, and gives the caller's latest pin to the first
+// level. It reports false, having done nothing, unless this is the usual case.
+func (s *Section) ownQuickly(thread *lockstate.Thread, id int64) bool {
+	if thread == nil || thread.PinnedAt != 0 || !goroutine.Trusted() {
 		return false
 	}
-	lockstate.OrderWithC()
-	thread := pin()
+	thread.PinnedAt = 1
 	s.state.SetOwner(thread.Identity)
-	keepPin(thread, 1)
+	s.global().SetGoroutine(id)
 	return true
 }
 
-func (s *Section) depthByThread() int {
-	holds := pin().Identity == s.state.Owner()
-	runtime.UnlockOSThread()
-	if !holds {
-		return 0
-	}
-	return int(s.state.Extra()) + 1
+// holdsOneGoLevel reports whether holder, which may be nil, has one level, entered from Go.
+func (s *Section) holdsOneGoLevel(holder *lockstate.Thread) bool {
+	return holder != nil && holder.PinnedAt != 0 && s.state.Extra() == 0
 }
 
-// holdingThread returns the caller's thread, or panics if that does not hold s.
-func (s *Section) holdingThread(call string) *lockstate.Thread {
+// forgetPin must be followed by runtime.UnlockOSThread.
+func (s *Section) forgetPin(holder *lockstate.Thread) {
+	holder.PinnedAt = 0
+	s.global().SetGoroutine(0)
+}
+
+// own makes the caller's thread the owner of s, whose lock it has just taken.
+func (s *Section) own() { s.state.SetOwner(s.pinLevel(1).Identity) }
+
+// takeByThread adds a level, calling acquire if the caller's thread holds none.
+func (s *Section) takeByThread(call string, acquire func(*threadcritical.Mutex) bool) bool {
+	if s.holdingThread() != nil {
+		s.deepen(call)
+		s.pinLevel(s.state.Extra() + 1)
+		return true
+	}
+	// Not pinned while it waits, or each waiter would cost a thread.
+	if !acquire(s.mutex()) {
+		return false
+	}
+	lockstate.OrderWithC()
+	s.own()
+	return true
+}
+
+// holdingThread returns the caller's thread if that holds s, and otherwise nil.
+// A holder stays on its thread: it is pinned, or was called from C.
+func (s *Section) holdingThread() *lockstate.Thread {
+	if thread := s.state.KnownHolder(); thread != nil || s.state.Owner() == 0 {
+		return thread
+	}
 	thread := pin()
-	holds := thread.Identity == s.state.Owner()
-	// A holder stays on its thread: it is pinned, or was called from C.
+	if thread.Identity != s.state.Owner() {
+		thread = nil
+	}
 	runtime.UnlockOSThread()
-	if !holds {
+	return thread
+}
+
+func (s *Section) mustHoldByThread(call string) *lockstate.Thread {
+	thread := s.holdingThread()
+	if thread == nil {
 		panic(s.notHeld(call))
 	}
 	return thread
 }
 
-func (s *Section) unlockByThread() {
-	thread := s.holdingThread("Unlock")
-	if extra := s.state.Extra(); extra != 0 {
-		s.state.SetExtra(extra - 1)
-		dropPin(thread, extra)
-		return
+func (s *Section) depthByThread() int {
+	if s.holdingThread() == nil {
+		return 0
 	}
-	s.releaseByThread(thread)
+	return int(s.state.Extra()) + 1
 }
 
-func (s *Section) releaseByThread(thread *lockstate.Thread) {
+func (s *Section) unlockByThread() {
+	thread, extra := s.mustHoldByThread("Unlock"), s.state.Extra()
+	if extra != 0 {
+		s.state.SetExtra(extra - 1)
+		s.unpinAbove(thread, extra)
+		return
+	}
 	s.state.SetOwner(0)
 	// Before Unlock, which may yield: that costs a pinned goroutine two thread switches.
-	dropPin(thread, 0)
+	s.unpinAbove(thread, 0)
 	lockstate.OrderWithC()
 	s.mutex().Unlock()
 }
 
 func (s *Section) unlockedByThread(f func()) {
-	thread := s.holdingThread("Unlocked")
-	extra, pinnedAt := s.state.Extra(), thread.PinnedAt
+	pinnedAt, extra := s.mustHoldByThread("Unlocked").PinnedAt, s.state.Extra()
 	s.state.SetExtra(0)
-	s.releaseByThread(thread)
+	s.unlockByThread()
 	defer func() {
 		s.Lock()
 		if s.state.Extra() == 0 { // Else f kept a level, which needs the pin.
-			if thread = lockstate.CurrentThread(); pinnedAt == 0 {
-				dropPin(thread, 0)
+			if thread := s.holdingThread(); pinnedAt == 0 {
+				s.unpinAbove(thread, 0)
 			} else {
 				thread.PinnedAt = pinnedAt
 			}

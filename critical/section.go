@@ -2,6 +2,7 @@ package critical
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -38,6 +39,14 @@ func (s *Section) Lock() {
 		if s.takeFree(id) {
 			return
 		}
+	} else if s.byThread() && s.state.Owner() == 0 && s.takeFree(0) {
+		lockstate.OrderWithC()
+		runtime.LockOSThread()
+		if !s.ownQuickly(lockstate.KnownThread(), goroutine.Unchecked()) {
+			runtime.UnlockOSThread()
+			s.own()
+		}
+		return
 	}
 	s.take("Lock", func(m *threadcritical.Mutex) bool { m.Lock(); return true })
 }
@@ -81,7 +90,15 @@ func (s *Section) Unlock() {
 		return
 	}
 	if s.byThread() {
-		s.unlockByThread()
+		if holder := s.state.KnownHolder(); s.holdsOneGoLevel(holder) {
+			s.state.SetOwner(0)
+			s.forgetPin(holder)
+			runtime.UnlockOSThread()
+			lockstate.OrderWithC()
+			s.mutex().Unlock()
+		} else {
+			s.unlockByThread()
+		}
 		return
 	}
 	s.mustHold("Unlock")

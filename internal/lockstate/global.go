@@ -3,6 +3,8 @@ package lockstate
 import (
 	"sync/atomic"
 	_ "unsafe" // for go:linkname
+
+	"github.com/threadcritical/threadcritical/internal/threadlocal"
 )
 
 // Global is the state of the global section: all that C must see of it. It
@@ -30,7 +32,7 @@ type Thread struct {
 //go:linkname linked threadcritical_linked
 var linked *Global
 
-// CurrentThread returns the record of the thread that the caller is locked to.
+// CurrentThread asks C for the record of the thread that the caller is locked to.
 // It is nil unless package cbridge defines it, which it too does through the linker.
 //
 //go:linkname CurrentThread
@@ -40,6 +42,18 @@ var CurrentThread func() *Thread
 //
 //go:linkname ThreadIdentity
 var ThreadIdentity func() int64
+
+// ThreadRecord is the C variable that holds each [Thread]. [CurrentThread] locates it.
+var ThreadRecord threadlocal.Variable
+
+// KnownThread is a quick [CurrentThread]. It may return nil, and does on a thread's first call.
+func KnownThread() *Thread { return (*Thread)(threadlocal.Find(&ThreadRecord)) }
+
+// KnownHolder returns [KnownThread] if that thread holds s, and otherwise nil. The
+// caller need not be locked to its thread.
+func (s *Section) KnownHolder() *Thread {
+	return (*Thread)(threadlocal.FindEqual(&ThreadRecord, &s.owner))
+}
 
 var (
 	unlinked   Global
