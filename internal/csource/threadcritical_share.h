@@ -77,14 +77,18 @@ static int64_t shared_identity(void) { return join()->identity(); }
 
 /* Weak, so that a program that loads nothing need not link with libdl. */
 #pragma weak dladdr
-#pragma weak dlopen
+#pragma weak dlsym
 
 /* Go reads threadcritical_linked without asking, so it is settled ahead of the
  * constructor that starts Go. C that runs sooner joins on its first call. */
 static __attribute__((constructor(101))) void join_at_load(void) {
 	const struct tc_copy *first = join();
 	Dl_info library;
-	/* The first copy must outlive this one, even if its library is closed. */
-	if (first != &threadcritical_copy && dladdr != NULL && dladdr(first, &library))
-		dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+	if (first == &threadcritical_copy || dladdr == NULL || !dladdr(first, &library))
+		return;
+	/* The first copy must outlive this one, even if its library is closed. dlopen is
+	 * looked up, because naming it makes the linker warn about static programs. */
+	void *(*open_library)(const char *, int) = __extension__(void *(*)(const char *, int)) dlsym(RTLD_DEFAULT, "dlopen");
+	if (open_library != NULL)
+		open_library(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
