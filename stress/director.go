@@ -22,9 +22,9 @@ type director struct {
 	result   Result
 	covered  map[uintptr]bool
 
-	hasty   bool // a wait that is not being judged has stalled, so such waits are cut short
-	careful bool // every sleep must outlast the canary's breath before it is believed
-	freezes int  // of the runtime
+	tolerated int  // stalls in waits that were not being judged
+	careful   bool // every sleep must outlast the canary's breath before it is believed
+	freezes   int  // of the runtime
 }
 
 // A trial is one schedule, run on a new lock.
@@ -61,11 +61,11 @@ func (d *director) direct(script script, first bool) error {
 	}
 	d.result.Instructions = len(d.covered)
 	err = d.explainExit(errors.Join(err, d.releaseAll()))
-	if err == nil && d.result.Probes+d.result.Laps == 0 {
-		return undecided{errors.New("the window was never reached: no thread could be stopped inside the lock")}
-	}
 	if r := d.config.replay; err == nil && r != nil && r.hit > 0 && d.result.Probes == 0 {
 		return undecided{fmt.Errorf("visit %d to %s never came; is this the same build?", r.hit, r.where)}
+	}
+	if err == nil && d.result.Probes+d.result.Laps == 0 {
+		return undecided{errors.New("the window was never reached: no thread could be stopped inside the lock")}
 	}
 	return err
 }

@@ -192,15 +192,18 @@ func (d *director) judge(property Scenario, complaint string, actors ...stage.Ac
 	return errAbandoned
 }
 
+// maxTolerated is how often the patience of tolerate is quartered.
+const maxTolerated = 3
+
 // tolerate waits for something that another scenario judges, and abandons the trial if it stalls.
+// One stall may be the machine; a lock that keeps stalling is given less and less time.
 func (d *director) tolerate(actors ...stage.Actor) error {
-	patience := d.patience() / 10
-	if d.hasty {
-		patience = quickWait
-	}
+	patience := d.patience() / 10 >> (2 * min(d.tolerated, maxTolerated))
 	waited, err := d.timeWait(patience, d.idle(actors...))
 	if err == nil && waited >= patience {
-		d.hasty = true
+		if d.tolerated++; d.tolerated <= maxTolerated {
+			d.start = d.start.Add(waited) // That was not time spent probing.
+		}
 		return errAbandoned
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Scenario checks one promise of a lock, and names that promise in a [Violation].
@@ -49,6 +50,15 @@ type script struct {
 	promise  string
 	weight   int // its share of the duration
 	run      func(*director) error
+}
+
+// share returns the part of duration that falls to s when it runs among all.
+func (s script) share(duration time.Duration, all []script) time.Duration {
+	weights := 0
+	for _, other := range all {
+		weights += other.weight
+	}
+	return duration / time.Duration(weights) * time.Duration(s.weight)
 }
 
 func scripts() []script {

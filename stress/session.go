@@ -61,14 +61,9 @@ func (s *session) run() error {
 	planned := slices.DeleteFunc(scripts(), func(script script) bool {
 		return !s.config.chosen(script.scenario) || s.config.only == nil && s.irrelevant(script.scenario) != nil
 	})
-	weights := 0
-	for _, script := range planned {
-		weights += script.weight
-	}
 	for i, script := range planned {
 		s.config.progress(script.scenario)
-		share := s.config.duration / time.Duration(weights) * time.Duration(script.weight)
-		if err := s.runScenario(script, share, i == 0); err != nil {
+		if err := s.runScenario(script, script.share(s.config.duration, planned), i == 0); err != nil {
 			return err
 		}
 	}

@@ -47,7 +47,7 @@ func (d *director) sweep() error {
 		}
 		d.trial.replay.shape = shape
 		err := d.sweepTrial(d.planSweep(shape))
-		if !errors.Is(err, errLookAgain) {
+		if !errors.Is(err, errAbandoned) || d.tolerated > 1 && !errors.Is(err, errLookAgain) {
 			next++
 		}
 		return err

@@ -53,7 +53,7 @@ func (d *director) startWalk(a stage.Actor, order stage.Order) (*walk, error) {
 		return nil, err
 	}
 	d.child.Tell(a, order)
-	err = d.advance(w, false)
+	err = d.advance(w, !freeze.Steps)
 	w.start = time.Now()
 	return w, err
 }

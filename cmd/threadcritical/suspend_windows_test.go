@@ -1,0 +1,125 @@
+package main
+
+import (
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/windows"
+
+	"github.com/threadcritical/threadcritical/internal/freeze"
+	"github.com/threadcritical/threadcritical/internal/testenv"
+)
+
+const suspensionsPerLock = 1000
+
+// This is the race for which HotSpot gave up CRITICAL_SECTION: the holder itself suspends
+// a thread that is trying to enter.
+func TestHolderCanSuspendAContenderAndCarryOn(t *testing.T) {
+	needFreezing(t)
+	eachOfOurs(t, func(t *testing.T, lock namedLock) {
+		t.Parallel()
+		// A suspended thread keeps its P, and would hold up the collector and the runtime's own SuspendThread.
+		if !testenv.Isolate(t, "GOMAXPROCS=8", "GOGC=off", "GODEBUG=asyncpreemptoff=1") {
+			return
+		}
+		l := lock.New()
+		var stop atomic.Bool
+		threads := make(chan int)
+		contending := testenv.Go(func() { contend(l.(fullLocker), threads, &stop) })
+		s := newSuspender(t, <-threads)
+		defer s.close()
+
+		runtime.LockOSThread()
+		asleep := 0
+		for n := 0; n < suspensionsPerLock; {
+			l.Lock()
+			if pc, ok := s.suspendOutsideRuntime(); ok {
+				l.Unlock()
+				l.Lock()
+				require.NoError(t, s.thread.Resume())
+				if n++; freeze.Waiting(pc) {
+					asleep++
+				}
+			}
+			l.Unlock()
+		}
+		stop.Store(true)
+		testenv.Receive(t, "the contender", contending)
+		assert.Positive(t, asleep, "the contender was never suspended while it waited")
+		t.Logf("%d suspensions, %d of a sleeping contender", suspensionsPerLock, asleep)
+	})
+}
+
+func contend(l fullLocker, threads chan<- int, stop *atomic.Bool) {
+	runtime.LockOSThread()
+	threads <- int(windows.GetCurrentThreadId())
+	for !stop.Load() {
+		if rand.N(64) == 0 {
+			l.Lock()
+			l.Unlock()
+		} else if l.TryLockFor(time.Microsecond) { // Keeps it in the lock's code, and not asleep.
+			l.Unlock()
+		}
+	}
+}
+
+// A suspender suspends a thread of its own process.
+type suspender struct {
+	t       *testing.T
+	thread  freeze.Thread
+	handle  windows.Handle // for the rescue
+	process *freeze.Process
+}
+
+var (
+	createTimer  = kernel32.NewProc("CreateTimerQueueTimer")
+	deleteTimer  = kernel32.NewProc("DeleteTimerQueueTimer")
+	resumeThread = kernel32.NewProc("ResumeThread")
+)
+
+func newSuspender(t *testing.T, tid int) *suspender {
+	thread, err := freeze.OpenThread(tid)
+	require.NoError(t, err)
+	handle, err := windows.OpenThread(windows.THREAD_SUSPEND_RESUME, false, uint32(tid))
+	require.NoError(t, err)
+	require.NoError(t, deleteTimer.Find())
+	freeze.Waiting(0) // Loads its table while nobody is suspended.
+	return &suspender{t, thread, handle, freeze.Open(os.Getpid(), runtime.Gosched, runtime.Gosched, freeze.Address(runtime.Gosched))}
+}
+
+func (s *suspender) close() {
+	s.thread.Close()
+	assert.NoError(s.t, windows.CloseHandle(s.handle))
+}
+
+// suspendOutsideRuntime leaves the thread suspended if it is in the lock or asleep.
+// In the runtime it may hold a lock that this thread needs even to find that out, so
+// until then a timer of the system stands ready to resume it.
+func (s *suspender) suspendOutsideRuntime() (pc uintptr, ok bool) {
+	const rescueAfter = 200 * time.Millisecond
+	start := time.Now()
+	var timer windows.Handle
+	created, _, err := createTimer.Call(uintptr(unsafe.Pointer(&timer)), 0, resumeThread.Addr(), uintptr(s.handle), uintptr(rescueAfter.Milliseconds()), 0, 0)
+	require.NotZero(s.t, created, err)
+
+	pc, err = s.thread.Suspend()
+	require.NoError(s.t, err)
+	if ok = s.process.InLock(pc) || freeze.Waiting(pc); !ok {
+		require.NoError(s.t, s.thread.Resume())
+	}
+
+	deleted, _, err := deleteTimer.Call(0, uintptr(timer), uintptr(windows.InvalidHandle))
+	require.NotZero(s.t, deleted, err)
+	if ok && time.Since(start) > rescueAfter/2 { // The timer may have fired.
+		require.NoError(s.t, s.thread.Resume())
+		return pc, false
+	}
+	return pc, ok
+}

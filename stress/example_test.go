@@ -1,0 +1,31 @@
+package stress_test
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/threadcritical/threadcritical/stress"
+)
+
+func ExampleRun() {
+	// In a test file, this is func TestMutex(t *testing.T).
+	testMutex := func(t *testing.T) {
+		// sync.Mutex hands itself to waiters, so it does not survive a frozen one.
+		stress.Run(t, func() *sync.Mutex { return new(sync.Mutex) }, stress.ExpectFailure(stress.Suspend))
+	}
+	_ = testMutex
+}
+
+func ExampleCheck() {
+	newLock := func() *sync.RWMutex { return new(sync.RWMutex) }
+	report, err := stress.Check(context.Background(), "RWMutex", newLock,
+		stress.Only(stress.Exclusion, stress.LostWake), stress.Duration(200*time.Millisecond), stress.AllowSkips())
+	if err != nil {
+		fmt.Println(err)
+	}
+	fmt.Println(len(report.Results), "scenarios,", len(report.Failures()), "failures")
+	// Output: 2 scenarios, 0 failures
+}
