@@ -83,9 +83,9 @@ func sleepUnlocked(l leveledLocker, w *waitq.Waiter, limit waitq.Limit) bool {
 	return woken
 }
 
-// abandon removes w if it never slept, because c.L panicked on being released.
+// abandon leaves no waiter behind, and uses up no Signal, if c.L panicked on being released.
 func (c *Cond) abandon(w *waitq.Waiter) {
-	if w.Waiting() && w.Withdraw() == waitq.Woken {
+	if !w.Left() && w.Withdraw() == waitq.Woken {
 		c.Signal()
 	}
 }

@@ -119,8 +119,9 @@ func (c *contender) newWaiter() *waitq.Waiter {
 }
 
 // unblock waits out a suspension, during which nobody may depend on this thread.
+// If one begins between the check and Unblock, the watchdog sees to the others.
 func (c *contender) unblock() {
-	if c.answering && c.thread.Suspended() {
+	if c.thread.Suspended() {
 		c.passOn(false)
 		c.m.wakeNext()
 	}

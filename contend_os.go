@@ -76,9 +76,6 @@ func (c *contender) sleepInOS() {
 	c.room.GoSleepers.Add(-1)
 	// There is no telling a wake from a time-out, so either counts as a wake.
 	c.answering, c.sleptInOS = true, true
-	if c.room.HasParked() {
-		c.m.watch(c.room)
-	}
 }
 
 func (c *contender) unlist() {

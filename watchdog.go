@@ -104,8 +104,8 @@ func patrol() {
 func adopt(wards []ward) []ward {
 	for request := watchdog.requests.Swap(nil); request != nil; request = request.next {
 		room := request.m.state.Room()
-		if watch := room.Watch.Or(watchedBit); watch&watchedBit == 0 {
-			wards = append(wards, ward{m: request.m, room: room, watch: watch | watchedBit, wakes: room.Wakes.Load()})
+		if room.Watch.Or(watchedBit)&watchedBit == 0 {
+			wards = append(wards, ward{m: request.m, room: room, wakes: room.Wakes.Load()})
 		}
 	}
 	return wards
@@ -115,7 +115,6 @@ func adopt(wards []ward) []ward {
 type ward struct {
 	m     *Mutex
 	room  *lockstate.Room
-	watch uint32
 	wakes uint32
 	asked bool // A wake had been asked for.
 	quiet bool // All is well, but the holder may be C.
@@ -127,8 +126,8 @@ type ward struct {
 func (w *ward) check() bool {
 	watch, wakes := w.room.Watch.Load(), w.room.Wakes.Load()
 	asked := atomic.LoadUint32(&w.m.state.Wanted)&lockstate.WakeParked != 0
-	called, moved, askedBefore := watch != w.watch, wakes != w.wakes, w.asked
-	w.watch, w.wakes, w.asked, w.quiet = watch, wakes, asked, false
+	moved, askedBefore := wakes != w.wakes, w.asked
+	w.wakes, w.asked, w.quiet = wakes, asked, false
 	w.calm++
 
 	switch parked := w.room.HasParked(); {
@@ -137,7 +136,7 @@ func (w *ward) check() bool {
 		w.rescue()
 	case parked && w.m.state.SharedWithC():
 		w.quiet = true
-	case !called && (askedBefore || !parked):
+	case askedBefore || !parked:
 		// The request is a tick old, so the holder cannot miss it. Whoever
 		// answers it calls the watchdog, which makes this swap fail.
 		return !w.room.Watch.CompareAndSwap(watch, watch&^watchedBit)

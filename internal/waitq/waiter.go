@@ -44,6 +44,7 @@ type Waiter struct {
 
 	bell      chan struct{}
 	semaphore sched.Semaphore
+	left      bool
 
 	// Goroutine and Since describe the waiter in diagnostics. Set them before Push.
 	Goroutine int64
@@ -60,6 +61,9 @@ func NewWaiter() *Waiter {
 // Waiting reports whether the wait has yet to end.
 func (w *Waiter) Waiting() bool { return w.leader.state.Load()&1 == 0 }
 
+// Left reports whether the goroutine has been told the outcome. Only it may ask.
+func (w *Waiter) Left() bool { return w.left }
+
 // Withdraw ends the wait, unless a waker has just done so, and says which happened.
 func (w *Waiter) Withdraw() Outcome {
 	w.end(Withdrawn)
@@ -71,6 +75,7 @@ func (w *Waiter) WakeSelf() { w.end(Woken) }
 
 // leave returns the outcome of a wait that has ended.
 func (w *Waiter) leave() Outcome {
+	w.left = true
 	how := Outcome(w.state.Load() & (1<<placeShift - 1))
 	if how == Withdrawn && w.queue != nil {
 		w.queue.noteWithdrawal()
