@@ -294,17 +294,19 @@ func TestLockerThatPanicsLeavesNoWaiter(t *testing.T) {
 }
 
 func TestSignalGivenToAWaitThatPanicsGoesToAnother(t *testing.T) {
-	l := new(hookedLocker)
-	c := threadcritical.NewCond(l)
-	wait := condWaits()["Wait"]
-	var next <-chan struct{}
-	l.afterUnlock = func() {
-		l.afterUnlock = func() {}
-		next = wokenWaiter(t, c, wait)
-		c.Signal()
-		panic("refused")
-	}
-	l.Lock()
-	require.PanicsWithValue(t, "refused", c.Wait)
-	testenv.Receive(t, "the next waiter", next)
+	locktest.Bubble(t, func(t *testing.T) {
+		l := new(hookedLocker)
+		c := threadcritical.NewCond(l)
+		wait := condWaits()["Wait"]
+		var next <-chan struct{}
+		l.afterUnlock = func() {
+			l.afterUnlock = func() {}
+			next = wokenWaiter(t, c, wait)
+			c.Signal()
+			panic("refused")
+		}
+		l.Lock()
+		require.PanicsWithValue(t, "refused", c.Wait)
+		testenv.Receive(t, "the next waiter", next)
+	})
 }

@@ -42,7 +42,7 @@ func TestLocksWorkInASandboxThatKillsForNewerSystemCalls(t *testing.T) {
 	if testenv.Emulated() {
 		t.Skip("the emulator has no seccomp")
 	}
-	if !testenv.Isolate(t) {
+	if !testenv.Isolate(t, promptExit) {
 		return
 	}
 	forbid(t, unix.SYS_MEMBARRIER, unix.SYS_FUTEX_WAITV, unix.SYS_FUTEX_WAKE, unix.SYS_FUTEX_WAIT, unix.SYS_FUTEX_REQUEUE)

@@ -122,6 +122,7 @@ func TestMutexTakesAtMostSixteenBytes(t *testing.T) {
 
 func TestUncontendedCallsDoNotAllocate(t *testing.T) {
 	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
+		locktest.NeedFastID(t, l)
 		ctx := t.Context()
 		for name, take := range map[string]func() bool{
 			"Lock":        func() bool { l.Lock(); return true },
@@ -171,7 +172,7 @@ func TestStartingAProgramIsUnaffectedByAHeldLock(t *testing.T) {
 		if testenv.InChild(t) {
 			return // Each checks that the child finds the lock free.
 		}
-		child := testenv.Child(t)
+		child := testenv.Child(t, promptExit)
 		release := locktest.Hold(t, l)
 		done := locktest.Queue(t, l, 3)
 		output, err := child.CombinedOutput()

@@ -16,7 +16,7 @@ import (
 func TestRaceDetectorStillReportsARealRace(t *testing.T) {
 	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
 		if !testenv.InChild(t) {
-			output, err := testenv.Child(t, "GORACE=atexit_sleep_ms=0").CombinedOutput()
+			output, err := testenv.Child(t, promptExit).CombinedOutput()
 			require.Error(t, err)
 			require.Regexp(t, `(?s)DATA RACE.*TestRaceDetectorStillReportsARealRace`, string(output))
 			return

@@ -16,10 +16,13 @@ import (
 	"github.com/threadcritical/threadcritical/internal/testenv"
 )
 
+// promptExit spares a child the second that the race detector waits before it exits.
+const promptExit = "GORACE=atexit_sleep_ms=0"
+
 // isolateWithFewPs gives the test a process whose thread count is its own, and
 // owes nothing to the number of cores.
 func isolateWithFewPs(t *testing.T) bool {
-	return testenv.Isolate(t, "GOMAXPROCS="+strconv.Itoa(min(runtime.GOMAXPROCS(0), 16)), "GORACE=atexit_sleep_ms=0")
+	return testenv.Isolate(t, "GOMAXPROCS="+strconv.Itoa(min(runtime.GOMAXPROCS(0), 16)), promptExit)
 }
 
 // scaled cuts n down where a goroutine is dear. It stays above the bounds on threads.

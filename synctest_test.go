@@ -152,7 +152,7 @@ func TestSignalInABubbleWakesAWaiterOutside(t *testing.T) {
 }
 
 func TestCondWaitThatNothingCanEndIsABubblesDeadlock(t *testing.T) {
-	if testenv.Isolate(t) { // The waiter stays for good.
+	if testenv.Isolate(t, promptExit) { // The waiter stays for good.
 		c := threadcritical.NewCond(new(threadcritical.Mutex))
 		c.L.Lock()
 		require.Contains(t, locktest.PanicOf(func() { locktest.Bubble(t, func(*testing.T) { c.Wait() }) }), "deadlock")

@@ -12,6 +12,7 @@ import (
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/internal/lockstate"
 	"github.com/threadcritical/threadcritical/internal/locktest"
+	"github.com/threadcritical/threadcritical/internal/managed"
 	"github.com/threadcritical/threadcritical/internal/testenv"
 	"github.com/threadcritical/threadcritical/internal/waitq"
 )
@@ -67,6 +68,23 @@ func TestUnlockWakesEveryWaiterWithoutTheWatchdog(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A lastMoment is a managed thread that calls a function just before it goes to sleep.
+type lastMoment func()
+
+func (f lastMoment) Block()        { f() }
+func (lastMoment) Unblock()        {}
+func (lastMoment) Suspended() bool { return false }
+
+func TestUnlockJustBeforeTheSleepIsNoticedWithoutTheWatchdog(t *testing.T) {
+	locktest.EachCall(t, locktest.Waits(), func(t *testing.T, l locktest.Lock, take func(locktest.Lock)) {
+		threadcritical.HoldWatchdog(t)
+		release := locktest.Hold(t, l)
+		managed.SetFinder(func() managed.Thread { return lastMoment(release) })
+		defer managed.SetFinder(func() managed.Thread { return nil })
+		testenv.Finishes(t, "the waiter", func() { locktest.Visit(l, take) })
+	})
 }
 
 func TestWaiterThatLosesTheRaceIsWokenAgainWithoutTheWatchdog(t *testing.T) {

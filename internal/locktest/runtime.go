@@ -2,14 +2,18 @@ package locktest
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"runtime"
-	"strconv"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/petermattis/goid"
+
+	"github.com/threadcritical/threadcritical/critical"
 	"github.com/threadcritical/threadcritical/internal/goroutine"
 	"github.com/threadcritical/threadcritical/internal/sched"
 	"github.com/threadcritical/threadcritical/internal/testenv"
@@ -19,7 +23,9 @@ import (
 func AwaitNoWatchdog(tb testing.TB) {
 	tb.Helper()
 	testenv.Eventually(tb, "the watchdog to end", func() bool {
-		return !strings.Contains(testenv.Stacks(), "threadcritical.runWatchdog")
+		return !slices.ContainsFunc(slices.Collect(maps.Values(goroutine.Stacks())), func(stack string) bool {
+			return strings.Contains(stack, "threadcritical.runWatchdog")
+		})
 	})
 }
 
@@ -32,6 +38,9 @@ func Bubble(t *testing.T, test func(*testing.T)) {
 	synctest.Test(t, test)
 }
 
+// A goroutine that starts a collection waits in "semacquire" too, but not through package sync.
+var asleep = regexp.MustCompile(`^goroutine .*\[(sync\.|chan receive|select|syscall|semacquire.*\nsync\.)`)
+
 // GoAsleep is [testenv.Go], but returns only once the goroutine is parked or in a system call.
 func GoAsleep(tb testing.TB, f func()) <-chan struct{} {
 	tb.Helper()
@@ -40,8 +49,8 @@ func GoAsleep(tb testing.TB, f func()) <-chan struct{} {
 		id <- goroutine.ID()
 		f()
 	})
-	asleep := regexp.MustCompile(`(?m)^goroutine ` + strconv.FormatInt(<-id, 10) + ` [^\n]*\[(sync\.(Mutex|Cond)|semacquire|chan receive|select|syscall)`)
-	testenv.Eventually(tb, "the goroutine to fall asleep", func() bool { return asleep.MatchString(testenv.Stacks()) })
+	sleeper := <-id
+	testenv.Eventually(tb, "the goroutine to fall asleep", func() bool { return asleep.MatchString(goroutine.Stacks()[sleeper]) })
 	return done
 }
 
@@ -79,4 +88,13 @@ func PanicOf(f func()) (message string) {
 	}()
 	f()
 	return ""
+}
+
+// NeedFastID skips the test if l has owners, and this system can name a goroutine
+// only by a stack dump, which allocates.
+func NeedFastID(tb testing.TB, l Lock) {
+	tb.Helper()
+	if _, owned := l.(*critical.Section); owned && testing.AllocsPerRun(10, func() { goid.Get() }) > 0 {
+		tb.Skipf("no fast goroutine id on %s", runtime.GOARCH)
+	}
 }

@@ -17,6 +17,7 @@ type Thread struct {
 
 	blocked, frozen, suspended, stopped atomic.Bool
 
+	tb      testing.TB
 	resumed chan struct{}
 	resume  sync.Once
 }
@@ -35,7 +36,7 @@ func currentThread() managed.Thread {
 func Start(tb testing.TB, f func()) *Thread {
 	tb.Helper()
 	managed.SetFinder(currentThread)
-	t := &Thread{resumed: make(chan struct{})}
+	t := &Thread{tb: tb, resumed: make(chan struct{})}
 	t.Done = testenv.Go(func() {
 		threads.Store(goroutine.ID(), t)
 		defer threads.Delete(goroutine.ID())
@@ -49,8 +50,12 @@ func Start(tb testing.TB, f func()) *Thread {
 	return t
 }
 
-// Freeze stops t when its sleep ends, as a debugger would: the locks are not told.
-func (t *Thread) Freeze() { t.frozen.Store(true) }
+// Freeze stops t when its sleep ends, as a debugger would: the locks are not
+// told. If t is between two sleeps, Freeze waits for the next.
+func (t *Thread) Freeze() {
+	t.frozen.Store(true)
+	testenv.Eventually(t.tb, "the thread to block or stop", func() bool { return t.blocked.Load() || t.Stopped() })
+}
 
 // Suspend stops t when its sleep ends, as package thread would: the locks are told.
 func (t *Thread) Suspend() {
@@ -76,12 +81,13 @@ func (t *Thread) Block() {
 
 // Unblock implements [managed.Thread].
 func (t *Thread) Unblock() {
+	if !t.blocked.Swap(false) {
+		panic("Unblock of a thread that is not blocked")
+	}
+	// Freeze writes and reads these in the opposite order.
 	if t.frozen.Load() {
 		t.stopped.Store(true)
 		<-t.resumed
-	}
-	if !t.blocked.Swap(false) {
-		panic("Unblock of a thread that is not blocked")
 	}
 }
 
