@@ -16,9 +16,11 @@ type director struct {
 	*session
 	scenario Scenario
 	share    time.Duration // of the duration
+	overtime time.Duration // beyond that, for basic cases that a busy machine has left undone
 	start    time.Time
 	seeds    *rand.Rand
 	trial    trial
+	trials   int // begun so far
 	result   Result
 	covered  map[uintptr]bool
 
@@ -74,12 +76,12 @@ func (d *director) direct(script script, first bool) error {
 const maxIdleTrials = 20
 
 // repeat runs trials for the given part of the scenario's time. While unfinished, if not
-// nil, reports that basic cases remain, it goes on for as long again.
+// nil, reports that basic cases remain, it goes on into overtime.
 func (d *director) repeat(until time.Duration, unfinished func() bool, play func() error) error {
 	checked := func() int { return d.result.Probes + d.result.Laps }
 	for n, before := 0, checked(); ; n++ {
 		elapsed := time.Since(d.start)
-		wanted := checked() == before && n < maxIdleTrials || unfinished != nil && unfinished() && elapsed < until+d.share
+		wanted := checked() == before && n < maxIdleTrials || unfinished != nil && unfinished() && elapsed < until+d.overtime
 		if elapsed >= until && !wanted {
 			return nil
 		}
@@ -96,6 +98,7 @@ func (d *director) repeat(until time.Duration, unfinished func() bool, play func
 
 func (d *director) runTrial(seed uint64, play func() error) error {
 	d.trial = trial{Rand: rand.New(rand.NewPCG(seed, 0)), replay: replay{scenario: d.scenario, seed: seed}}
+	d.trials++
 	start := time.Now()
 	err := d.do(stage.Holder, stage.Order{Op: stage.NewLock})
 	if err == nil {

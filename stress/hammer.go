@@ -3,6 +3,7 @@ package stress
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"time"
 
@@ -113,6 +114,8 @@ func (d *director) fairness() error {
 func (d *director) disturb() (stop func() []uintptr) {
 	quit, result := make(chan struct{}), make(chan []uintptr)
 	go func(child *stage.Child, freezer *freeze.Process) {
+		runtime.LockOSThread() // For good: a tuned thread must end.
+		freeze.TuneThread()
 		var found []uintptr
 		for {
 			for _, a := range stage.Players {

@@ -1,88 +1,13 @@
 package stress
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/threadcritical/threadcritical/internal/freeze"
 	"github.com/threadcritical/threadcritical/internal/stage"
 )
-
-// A shape is a family of schedules: the contender is stopped at one instruction of a
-// call, others act, and it is resumed. Trials of a shape take its instructions in turn.
-type shape struct {
-	opening opening
-	method  stage.Method // the contender's
-	expires bool         // its timeout runs out before it is resumed
-	queued  int          // waiters besides the contender
-	meddle  meddling
-	basic   bool // to be exhausted before the other shapes are tried
-}
-
-// An opening is the state of the lock when the contender is stopped.
-type opening int
-
-const (
-	lockFree  opening = iota // it is locking a free lock
-	lockHeld                 // it is locking a held lock, which is unlocked at the stop
-	lockWoken                // it waited for the lock, which has been unlocked since
-	unlocking                // it is unlocking
-)
-
-// A meddling is what a bystander does while the contender is stopped.
-type meddling int
-
-const (
-	nobodyComes meddling = iota
-	takesLock
-	goesThrough
-	goesThroughAndTakesLock
-	givesUp // it tries for the lock briefly, and lets go if it gets it
-	meddlings
-)
-
-func (d *director) shapes() []shape {
-	var shapes []shape
-	for _, method := range d.child.Methods(stage.Contender).Each() {
-		for opening := lockFree; opening <= unlocking; opening++ {
-			for meddle := range meddlings {
-				for queued := range 3 {
-					s := shape{opening: opening, method: method, queued: queued, meddle: meddle}
-					shapes = append(shapes, s)
-					s.expires = true
-					shapes = append(shapes, s)
-				}
-			}
-		}
-	}
-	shapes = slices.DeleteFunc(shapes, func(s shape) bool { return !d.worthTrying(s) })
-	for i, s := range shapes {
-		shapes[i].basic = d.isBasic(s)
-	}
-	return shapes
-}
-
-func (d *director) worthTrying(s shape) bool {
-	switch {
-	case s.opening == lockFree && (s.queued > 0 || s.meddle == nobodyComes),
-		s.opening == unlocking && (s.method != stage.Lock || s.queued == 0 && s.meddle == nobodyComes),
-		s.expires && (s.method&timedMethods == 0 || s.opening == lockFree),
-		s.opening == lockWoken && s.method == stage.TryLock,
-		s.meddle == givesUp && d.child.Methods(stage.Bystander) == stage.Lock:
-		return false
-	}
-	return true
-}
-
-func (d *director) isBasic(s shape) bool {
-	if d.scenario != LostWake {
-		return s.meddle == takesLock && s.queued == 0 && (s.method == stage.Lock || s.opening == lockFree)
-	}
-	if s.opening == unlocking {
-		return s.meddle == takesLock && s.queued < 2
-	}
-	return s.meddle == nobodyComes && (s.method == stage.Lock && s.queued < 2 || s.expires && s.queued == 1)
-}
 
 // maxToWake bounds the timeout of a contender that is to be woken before it expires.
 const maxToWake = 50 * time.Millisecond
@@ -93,8 +18,12 @@ type interleaver struct {
 	shapes  []shape
 	pending []int // shapes with stops left in this round
 	tried   map[attempt]bool
-	rounds  int
-	toWake  time.Duration // how long a timed contender took to be walked to its sleep and woken
+	spent   map[int]time.Duration // on each shape
+	// Stops to leap to, since stepping there again in each trial would take most of the time.
+	latest map[int]freeze.Stop          // the last that each shape was tried at
+	beds   map[stage.Method]freeze.Stop // where each method falls asleep
+	rounds int
+	toWake time.Duration // how long a timed contender took to be walked to its sleep and woken
 }
 
 type attempt struct {
@@ -122,34 +51,25 @@ func (d *director) interleave() error {
 		return nil
 	}
 	v := &interleaver{director: d, shapes: d.shapes(), toWake: 5 * time.Millisecond}
+	v.spent, v.beds = map[int]time.Duration{}, map[stage.Method]freeze.Stop{}
 	v.startRound()
-	return d.repeat(d.share*7/8, func() bool { return v.rounds == 1 && v.basicLeft() > 0 }, v.play)
+	return d.repeat(d.share*7/8, func() bool { return v.rounds == 1 && len(v.basicLeft()) > 0 }, v.play)
 }
 
 func (v *interleaver) startRound() {
 	v.rounds++
-	v.tried = map[attempt]bool{}
+	v.tried, v.latest = map[attempt]bool{}, map[int]freeze.Stop{}
 	for i := range v.shapes {
 		v.pending = append(v.pending, i)
 	}
-	slices.SortStableFunc(v.pending, func(a, b int) int { return rank(v.shapes[a]) - rank(v.shapes[b]) })
 }
 
-func rank(s shape) int {
-	if s.basic {
-		return 0
-	}
-	return 1
+func (v *interleaver) basicLeft() []int {
+	return slices.DeleteFunc(slices.Clone(v.pending), func(i int) bool { return !v.shapes[i].basic })
 }
 
-func (v *interleaver) basicLeft() int {
-	if i := slices.IndexFunc(v.pending, func(i int) bool { return !v.shapes[i].basic }); i >= 0 {
-		return i
-	}
-	return len(v.pending)
-}
-
-// chooseShape favours the basic shapes while any is left, but not to the exclusion of the rest.
+// chooseShape shares time evenly among the basic shapes while any is left, so that costly
+// ones cannot crowd out cheap ones. The other shapes get the odd trial meanwhile.
 func (v *interleaver) chooseShape() int {
 	if r := v.config.replay; r != nil {
 		return r.shape % len(v.shapes)
@@ -157,8 +77,8 @@ func (v *interleaver) chooseShape() int {
 	if len(v.pending) == 0 {
 		v.startRound()
 	}
-	if basic := v.basicLeft(); basic > 0 && v.seeds.IntN(4) > 0 {
-		return v.pending[v.seeds.IntN(basic)]
+	if basic := v.basicLeft(); len(basic) > 0 && (v.result.Probes < 50 || v.seeds.IntN(4) > 0) {
+		return slices.MinFunc(basic, func(a, b int) int { return cmp.Compare(v.spent[a], v.spent[b]) })
 	}
 	return v.pending[v.seeds.IntN(len(v.pending))]
 }
@@ -167,6 +87,7 @@ func (v *interleaver) play() error {
 	index := v.chooseShape()
 	v.trial.replay.shape = index
 	s := v.shapes[index]
+	defer func(start time.Time) { v.spent[index] += time.Since(start) }(time.Now())
 	w, err := v.open(s)
 	if err != nil {
 		return err
@@ -243,12 +164,8 @@ func (v *interleaver) open(s shape) (*walk, error) {
 	}
 
 	w, err := v.startWalk(stage.Contender, order)
-	limit, linger := maxSweepSteps, !s.expires && t.oneIn(2)
-	if !v.sleeps {
-		limit = 10 + t.IntN(40)
-	}
-	for err == nil && w.stopped() && !w.asleep() && w.steps < limit {
-		err = v.advance(w, linger)
+	if err == nil {
+		err = v.walkToBed(w, s)
 	}
 	if err == nil {
 		err = queue()
@@ -257,7 +174,7 @@ func (v *interleaver) open(s shape) (*walk, error) {
 		err = v.begin(stage.Holder, unlock)
 	}
 	if err == nil && s.expires {
-		v.toWake = min(time.Since(w.start), maxToWake)
+		v.toWake = min(max(time.Since(w.start), v.toWake*3/4), maxToWake)
 		if time.Since(w.start) > order.Timeout && order.Timeout < maxToWake {
 			return nil, errAbandoned // It expired too soon; the next gets longer.
 		}
@@ -269,10 +186,42 @@ func (v *interleaver) open(s shape) (*walk, error) {
 	return w, err
 }
 
+// walkToBed advances w until it sleeps or, if the lock's waiters do not, some way into its spin.
+func (v *interleaver) walkToBed(w *walk, s shape) error {
+	limit := maxSweepSteps
+	if !v.sleeps {
+		limit = 10 + v.trial.IntN(40)
+	}
+	bed, known := v.beds[s.method]
+	if known && w.stopped() {
+		if err := w.leap(bed); err != nil {
+			delete(v.beds, s.method)
+			return err
+		}
+	}
+	// Only a sleep that lasts is worth noting: any other may be just a yield.
+	linger := !known || !s.expires && v.trial.oneIn(4)
+	for w.stopped() && !w.asleep() && w.steps < limit {
+		if err := v.advance(w, linger); err != nil {
+			return err
+		}
+	}
+	if w.asleep() && linger {
+		v.beds[s.method] = w.stop
+	}
+	return nil
+}
+
 // walkToUntried advances w to a stop that its shape has not been tried at, if there is one.
 // The first round takes only the stops that other threads can tell apart, the second every
 // instruction, and later ones later visits.
 func (v *interleaver) walkToUntried(w *walk, shape int) (bool, error) {
+	if latest, ok := v.latest[shape]; ok && w.stopped() {
+		delete(v.latest, shape)
+		if err := w.leap(latest); err != nil {
+			return false, err
+		}
+	}
 	// The lesser shapes have more stops than time, so take theirs in no fixed order.
 	lead := 0
 	if !v.shapes[shape].basic && v.trial.oneIn(2) {
@@ -283,9 +232,12 @@ func (v *interleaver) walkToUntried(w *walk, shape int) (bool, error) {
 		wanted := w.asleep() || w.steps >= lead && (v.rounds > 1 || !w.stop.Equivalent)
 		if v.atReplayedStop(w) || v.config.replay == nil && wanted && !v.tried[this] {
 			v.tried[this] = true
+			if v.config.replay == nil && v.rounds <= 2 && !w.asleep() && w.visits[w.spot()] == 1 {
+				v.latest[shape] = w.stop
+			}
 			return true, nil
 		}
-		if w.asleep() {
+		if w.asleep() && !w.doubtful {
 			sleeps++
 		}
 		if err := v.advance(w, w.asleep()); err != nil {

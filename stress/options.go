@@ -110,8 +110,8 @@ func Reentrant() Option {
 }
 
 // Duration sets the time spent probing, shared among the scenarios. The default is 4 s,
-// or 1.5 s under -short. Each violation adds about [Patience]. On a busy machine a scenario
-// may take up to twice its share to cover the basic cases, and it always finishes one trial.
+// or 1.5 s under -short. Each violation adds about [Patience]. On a busy machine a run
+// may take about twice as long to cover the basic cases, and each scenario finishes one trial.
 func Duration(d time.Duration) Option {
 	return func(c *config) error {
 		if d <= 0 || d > maxDuration {

@@ -27,12 +27,13 @@ type session struct {
 	slowest  time.Duration // wait that ended by itself
 	noFreeze error         // why threads cannot be frozen
 
+	overtime   time.Duration // that the remaining scenarios may share
 	results    map[Scenario]*Result
 	violations map[Scenario]*Violation // by property
 }
 
 func newSession(ctx context.Context, c call, config *config) *session {
-	return &session{ctx: ctx, call: c, config: config, results: map[Scenario]*Result{}, violations: map[Scenario]*Violation{}}
+	return &session{ctx: ctx, call: c, config: config, overtime: config.duration * 3 / 4, results: map[Scenario]*Result{}, violations: map[Scenario]*Violation{}}
 }
 
 // A scenario ends early with one of these errors, a *fault, or an error that ends the session.
@@ -90,7 +91,9 @@ func (s *session) runScenario(script script, share time.Duration, first bool) er
 	}
 	start := time.Now()
 	d := s.newDirector(script.scenario, share)
+	d.overtime = max(min(3*share, s.overtime), share/2)
 	err := d.direct(script, first)
+	s.overtime -= min(max(time.Since(start)-share, 0), d.overtime)
 	d.result.Elapsed = time.Since(start)
 
 	var found *fault

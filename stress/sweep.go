@@ -98,7 +98,7 @@ func (d *director) sweepTrial(plan sweepPlan) error {
 		if slices.ContainsFunc(walks, func(w *walk) bool { return !w.stopped() }) {
 			return d.finish(true) // If its call has returned, it may think that it holds the lock.
 		}
-		if time.Since(d.start) > 2*d.share && d.result.Probes > probes+maxSleeps {
+		if time.Since(d.start) > d.share+d.overtime && d.result.Probes > probes+maxSleeps {
 			return nil
 		}
 		// Only an Unlock moves a sleeper on, so a sleep is always probed.

@@ -9,7 +9,7 @@ import (
 
 // timeouts checks the methods that may give up, with nobody frozen.
 func (d *director) timeouts() error {
-	if err := d.runTrial(0, d.waitInVain); err != nil {
+	if err := d.repeat(d.share/2, nil, d.waitInVain); err != nil {
 		return err
 	}
 	return d.hammerForTheRest()
@@ -52,16 +52,18 @@ func (d *director) signals() error {
 	return err
 }
 
-// stopHolder freezes the holder somewhere inside Unlock or, where that call is too quick
-// to be sampled, before it.
-func (d *director) stopHolder() (*walk, error) {
+// stopHolder freezes the holder at an untried instruction of Unlock or, where that call is
+// too quick to be sampled, before it.
+func (d *director) stopHolder(tried map[uintptr]bool) (*walk, error) {
 	if !freeze.Steps {
 		return d.suspendIdle(stage.Holder)
 	}
 	w, err := d.startWalk(stage.Holder, unlock)
-	lead := pick(d.trial, 0, d.trial.IntN(16), d.trial.IntN(64))
-	for err == nil && w.stopped() && !w.asleep() && !d.atReplayedStop(w) && (w.steps <= lead || d.config.replay != nil) {
-		err = d.advance(w, false)
+	for ; err == nil && w.stopped() && !d.atReplayedStop(w); err = d.advance(w, false) {
+		if w.asleep() || d.config.replay == nil && !tried[w.stop.PC] && !w.stop.Equivalent {
+			tried[w.stop.PC] = true
+			break
+		}
 	}
 	return w, err
 }
@@ -72,17 +74,30 @@ func (d *director) freezeHolder() error {
 	if err := d.needFreezing(); err != nil {
 		return err
 	}
-	return d.repeat(d.share, nil, func() error {
+	// Each round takes the stops of Unlock in turn, with a different number of waiters to wake.
+	tried, rounds := map[uintptr]bool{}, 0
+	return d.repeat(d.share, func() bool { return freeze.Steps && rounds < 2 }, func() error {
 		t := d.trial
+		if r := d.config.replay; r != nil {
+			rounds = r.shape
+		}
+		d.trial.replay.shape = rounds % 3
 		if err := d.do(stage.Holder, lock); err != nil {
 			return err
 		}
-		if err := d.queueBystanders(sweepPlan{bystanders: t.IntN(3)}, true); err != nil {
+		if err := d.queueBystanders(sweepPlan{bystanders: rounds % 3}, true); err != nil {
 			return err
 		}
-		w, err := d.stopHolder()
-		if err != nil || !w.stopped() {
+		w, err := d.stopHolder(tried)
+		if err != nil {
 			return err
+		}
+		if w.stop.State != freeze.Frozen {
+			clear(tried)
+			rounds++
+		}
+		if !w.stopped() {
+			return nil
 		}
 		d.countProbe(w)
 		if err := d.begin(stage.Contender2, pass); err != nil || d.child.Methods(stage.Contender) == stage.Lock {

@@ -44,8 +44,10 @@ func (d *director) startWalk(a stage.Actor, order stage.Order) (*walk, error) {
 		Calling:  func() bool { return d.child.Started(a) },
 		Returned: d.idle(a),
 	}
-	// An endless spin costs all the time that it is given, so give much only now and then.
-	if d.trial.oneIn(8) || d.sleeps {
+	// An endless spin costs all the time that it is given, so give much only at first, and now and then.
+	if d.trial.oneIn(8) || d.trials <= len(basicPlans) {
+		options.Spin = 50 * time.Millisecond
+	} else if d.sleeps {
 		options.Spin = 20 * time.Millisecond
 	}
 	w, err := d.newWalk(a, order, options)
@@ -85,10 +87,24 @@ func (d *director) advance(w *walk, linger bool) (err error) {
 	} else {
 		w.stop, err = w.walker.Next(nil)
 	}
-	w.doubtful = w.asleep() && !linger
+	w.record(linger)
+	return err
+}
+
+// leap moves w straight to a stop of an earlier walk, and abandons the trial if it goes elsewhere.
+func (w *walk) leap(to freeze.Stop) (err error) {
+	w.stop, err = w.walker.Leap(to)
+	w.record(false)
+	if err == nil && !w.stopped() {
+		return errAbandoned
+	}
+	return err
+}
+
+func (w *walk) record(lingered bool) {
+	w.doubtful = w.asleep() && !lingered
 	w.steps++
 	w.visits[w.spot()]++
-	return err
 }
 
 // linger waits while w's actor sleeps. Sampling has not seen how it came to, so where no

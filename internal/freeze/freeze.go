@@ -47,6 +47,9 @@ type Walker interface {
 	// Next moves the thread on to its next stop. If the thread falls asleep and linger
 	// is not nil, Next calls linger, and reports the sleep only if it has outlasted that.
 	Next(linger func() error) (Stop, error)
+	// Leap runs the thread at full speed to, or to just before, a stop of an earlier walk.
+	// It is Lost if it takes another path. A Walker that cannot leap makes a move of Next.
+	Leap(to Stop) (Stop, error)
 	// Tend lets a thread that was asleep, and has been woken, leave the runtime.
 	// It runs none of the lock's code. Call it now and then during a long wait.
 	Tend() error

@@ -8,7 +8,7 @@ import (
 )
 
 // maxMisses is how many samples in a row may fall outside the lock before a walk gives up.
-const maxMisses = 200
+const maxMisses = 50
 
 // A sampler lets the thread run for a moment and suspends it, until it is found in
 // the lock's code or asleep.
@@ -27,6 +27,8 @@ func (p *Process) Walk(tid int, options WalkOptions) (Walker, error) {
 	}
 	return &sampler{thread: t, process: p, options: options}, nil
 }
+
+func (s *sampler) Leap(Stop) (Stop, error) { return s.Next(nil) }
 
 func (s *sampler) Tend() error { return nil }
 

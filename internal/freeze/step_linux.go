@@ -61,8 +61,24 @@ func (p *Process) Walk(tid int, options WalkOptions) (Walker, error) {
 
 func (s *stepper) Release() error { return s.detach() }
 
-func (s *stepper) Next(linger func() error) (Stop, error) {
-	stop, err := s.next(linger)
+func (s *stepper) Next(linger func() error) (Stop, error) { return outcome(s.next(linger)) }
+
+// leapLimit is ample for a leap that is going to arrive.
+const leapLimit = 30 * time.Millisecond
+
+func (s *stepper) Leap(to Stop) (Stop, error) {
+	target := to.PC
+	if s.process.place(target).kind == native {
+		target = to.Caller // The way back from C is known only to a walk that went in by steps.
+	}
+	if s.moving || s.arrived || s.signal != 0 || target == 0 || target == s.pc() || maxBreakpoints == 0 {
+		return s.Next(nil)
+	}
+	s.last.Caller = to.Caller
+	return outcome(s.dash(leapLimit, target, s.process.end))
+}
+
+func outcome(stop Stop, err error) (Stop, error) {
 	switch {
 	case errors.Is(err, errSignalled):
 		return Stop{State: Lost}, nil
@@ -78,7 +94,11 @@ func (s *stepper) next(linger func() error) (Stop, error) {
 	}
 	if !s.moving && !s.arrived {
 		if exits := s.loops.exits(s.process); len(exits) > 0 {
-			return s.leaveLoop(exits)
+			stop, err := s.dash(s.spin, exits...)
+			if stop.State == Frozen {
+				s.process.loopExits[stop.PC] = true
+			}
+			return stop, err
 		}
 		if err := s.step(); err != nil {
 			return Stop{}, err
@@ -230,19 +250,18 @@ func (s *stepper) instruction() (instruction, error) {
 	return known, nil
 }
 
-// leaveLoop runs a spin loop at full speed until it takes one of its exits.
-func (s *stepper) leaveLoop(exits []uintptr) (Stop, error) {
-	if err := s.head(exits...); err != nil {
+// dash runs the lock's code at full speed, for at most limit, until it reaches one of goals.
+func (s *stepper) dash(limit time.Duration, goals ...uintptr) (Stop, error) {
+	if err := s.head(goals...); err != nil {
 		return Stop{}, err
 	}
-	for start, pause := time.Now(), firstPause; time.Since(start) < s.spin; pause = longer(pause) {
+	for start, pause := time.Now(), firstPause; time.Since(start) < limit; pause = longer(pause) {
 		nap(pause)
 		trapped, err := s.trapped(unix.WNOHANG)
 		if err != nil {
 			return Stop{}, err
 		}
 		if trapped {
-			s.process.loopExits[s.pc()] = true
 			if err := s.landed(); err != nil {
 				return Stop{}, err
 			}

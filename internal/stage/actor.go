@@ -56,15 +56,16 @@ func (p performer) obeyOrders() {
 		for p.slot.ordered.Load() != number {
 			p.link.wait(int(p.actor), &p.slot.ordered, number-1, time.Hour)
 		}
-		order := p.slot.order
-		p.slot.taken.Store(number)
-		p.obey(order)
+		p.obey(p.slot.order, number)
 		p.slot.done.Store(number)
 		p.link.answer()
 	}
 }
 
-func (p performer) obey(order Order) {
+func (p performer) obey(order Order, number uint32) {
+	// Only now: a preemption that came due during the wait has taken effect on entry to this
+	// function, and the parent must not take it for a sleep in the lock.
+	p.slot.taken.Store(number)
 	switch order.Op {
 	case NewLock:
 		p.newLock()
