@@ -41,7 +41,9 @@ func TestRandomProgramsLoseNoWakeInABubble(t *testing.T) {
 	locktest.AwaitNoWatchdog(t)
 	for _, subject := range proptest.Subjects() {
 		t.Run(subject.Name, func(t *testing.T) {
-			locktest.Bubble(t, func(t *testing.T) { eachSeed(t, *programs, subject.CheckInBubble) })
+			eachSeed(t, *programs, func(_ testing.TB, p proptest.Program) {
+				locktest.Bubble(t, func(t *testing.T) { subject.CheckInBubble(t, p) })
+			})
 		})
 	}
 }

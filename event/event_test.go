@@ -6,6 +6,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/threadcritical/threadcritical/event"
 	"github.com/threadcritical/threadcritical/internal/locktest"
+	"github.com/threadcritical/threadcritical/internal/managed"
 	"github.com/threadcritical/threadcritical/internal/testenv"
 )
 
@@ -153,8 +155,18 @@ func TestWaitNeverReturnsWithoutASet(t *testing.T) {
 	})
 }
 
+// A wait looks for its managed thread after it finds the event clear, and before it queues.
+func TestSetJustBeforeTheWaiterQueuesIsNotLost(t *testing.T) {
+	eachEventAndWait(t, func(t *testing.T, e event.Event, w wait) {
+		set := sync.OnceFunc(e.Set)
+		managed.SetFinder(func() managed.Thread { set(); return nil })
+		defer managed.SetFinder(func() managed.Thread { return nil })
+		testenv.Finishes(t, "the wait", w.on(t, e))
+	})
+}
+
 func TestSetThatRacesWithAWaitIsNotLost(t *testing.T) {
-	const rounds = 2000
+	const rounds = 200
 	eachWait(t, func(t *testing.T, w wait) {
 		for name, newEvent := range map[string]func() event.Event{
 			"Auto":   func() event.Event { return new(event.Auto) },
