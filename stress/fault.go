@@ -60,7 +60,7 @@ func callName(order stage.Order) string {
 func (d *director) checkBoard() error {
 	if together := d.child.Overlap(); together != nil {
 		property := Exclusion
-		if d.scenario == Reentrancy {
+		if d.scenario == Reentrancy && d.violations[Exclusion] == nil {
 			property = Reentrancy
 		}
 		return d.fault(property, "The %v and the %v held the lock at the same time.", together[0], together[1])

@@ -2,6 +2,7 @@ package stress
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -55,6 +56,9 @@ func (d *director) sweep() error {
 	if len(d.covered) == 0 {
 		d.result.Note = "the waiter was only ever caught asleep"
 	}
+	if d.tolerated > 0 {
+		d.result.Note = fmt.Sprintf("stalls that another scenario judges cut %d trials short", d.tolerated)
+	}
 	return err
 }
 
@@ -102,7 +106,7 @@ func (d *director) sweepTrial(plan sweepPlan) error {
 			return nil
 		}
 		// Only an Unlock moves a sleeper on, so a sleep is always probed.
-		due := first.asleep() || first.steps > plan.lead && t.oneIn(plan.stride) && !(plan.distinct && first.stop.Equivalent)
+		due := first.asleep() || first.steps > plan.lead && t.oneIn(plan.stride) && (!plan.distinct || !first.stop.Equivalent)
 		if first.asleep() {
 			sleeps++
 			if plan.varied {

@@ -59,7 +59,7 @@ func (d *director) stopHolder(tried map[uintptr]bool) (*walk, error) {
 		return d.suspendIdle(stage.Holder)
 	}
 	w, err := d.startWalk(stage.Holder, unlock)
-	for ; err == nil && w.stopped() && !d.atReplayedStop(w); err = d.advance(w, false) {
+	for ; err == nil && w.stopped() && !d.atReplayedStop(w); err = d.advance(w, true) {
 		if w.asleep() || d.config.replay == nil && !tried[w.stop.PC] && !w.stop.Equivalent {
 			tried[w.stop.PC] = true
 			break
@@ -104,7 +104,7 @@ func (d *director) freezeHolder() error {
 			return err
 		}
 		method := d.anyMethod(stage.Contender, boundedMethods)
-		d.child.Tell(stage.Contender, stage.Order{Op: stage.Pass, Method: method, Timeout: briefTimeout(t)})
+		d.child.Tell(stage.Contender, acquire(method, briefTimeout(t)))
 		return d.judge(FrozenHolder, fmt.Sprintf("%v did not return, though its time was up,", method), stage.Contender)
 	})
 }

@@ -63,10 +63,10 @@ func contend(l fullLocker, threads chan<- int, stop *atomic.Bool) {
 	for !stop.Load() {
 		if rand.N(64) == 0 {
 			l.Lock()
-			l.Unlock()
-		} else if l.TryLockFor(time.Microsecond) { // Keeps it in the lock's code, and not asleep.
-			l.Unlock()
+		} else if !l.TryLockFor(time.Microsecond) { // Keeps it in the lock's code, and not asleep.
+			continue
 		}
+		l.Unlock()
 	}
 }
 

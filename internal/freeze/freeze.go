@@ -16,9 +16,8 @@ import (
 // ErrExited reports that the child ended while one of its threads was being walked.
 var ErrExited = errors.New("the child process has exited")
 
-// startLimit bounds the wait for a thread to reach its call, or to stop when told.
-// Only a child that is no longer scheduled at all takes this long.
-const startLimit = 20 * time.Second
+// MoveLimit bounds one move of a [Walker]. Only a child that is no longer scheduled at all takes this long.
+const MoveLimit = 20 * time.Second
 
 // A Process is a child whose threads can be frozen.
 // All its methods but [Process.Disturb] must be called from one goroutine,
@@ -36,7 +35,7 @@ type Process struct {
 // begin in the child.
 func Open(pid int, begin, end func(), childBegin uintptr) *Process {
 	slide := childBegin - Address(begin)
-	return &Process{pid: pid, slide: slide, begin: childBegin, end: Address(end) + slide, places: map[uintptr]*place{}}
+	return &Process{pid: pid, slide: slide, begin: childBegin, end: Address(end) + slide, places: map[uintptr]*place{}, system: system{}}
 }
 
 // Address returns the address of f's first instruction in this process.

@@ -41,7 +41,7 @@ func (s *sampler) Release() error {
 }
 
 func (s *sampler) Next(linger func() error) (Stop, error) {
-	for misses, start := 0, time.Now(); misses < maxMisses && time.Since(start) < startLimit; {
+	for misses, start := 0, time.Now(); misses < maxMisses && time.Since(start) < MoveLimit; {
 		if err := s.Release(); err != nil {
 			return Stop{}, ErrExited
 		}

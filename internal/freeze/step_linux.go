@@ -120,7 +120,7 @@ func (s *stepper) next(linger func() error) (Stop, error) {
 				return Stop{}, err
 			}
 			linger = nil
-		case time.Since(start) > startLimit:
+		case time.Since(start) > MoveLimit:
 			return Stop{State: Lost}, nil
 		default:
 			nap(pause)

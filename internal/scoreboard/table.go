@@ -128,5 +128,9 @@ func where(v *stress.Violation) string {
 	if at.File != "" {
 		at.File = path.Join(path.Base(path.Dir(at.File)), path.Base(at.File))
 	}
-	return fmt.Sprintf("%s %s in %s at %v", thread.Role, how, thread.Call, at)
+	text := fmt.Sprintf("%s %s in %s at %v", thread.Role, how, thread.Call, at)
+	if len(thread.Stack) > 0 && thread.Stack[0].File == "" && thread.Stack[0] != thread.At {
+		text += ", inside " + thread.Stack[0].Function // C code
+	}
+	return text
 }
