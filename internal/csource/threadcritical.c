@@ -51,7 +51,7 @@ static SLOW __attribute__((noreturn)) void die(const char *message) {
 	abort();
 }
 
-static struct tc_state own_state = {.flags = TC_BY_THREAD};
+static struct tc_state own_state = {.flags = TCRIT_BY_THREAD};
 struct tc_state *threadcritical_linked = &own_state;
 
 static int64_t own_identity(void) {
@@ -86,25 +86,25 @@ static void wake_sleeper(struct tc_state *s, bool reserved) {
 	if (LOAD(s->sleep.sleepers) != 0)
 		os_wake(&s->sleep);
 	else if (reserved)
-		SWAP_IF(s->held, TC_RESERVED, TC_FREE);
+		SWAP_IF(s->held, TCRIT_RESERVED, TCRIT_FREE);
 }
 
 static SLOW void wake_next(struct tc_state *s) {
-	if (LOAD(s->held) == TC_LOCKED)
+	if (LOAD(s->held) == TCRIT_LOCKED)
 		return; /* The request is the new holder's to answer. */
 	int error = os_error();
-	uint32_t wanted = AND(s->wanted, TC_WAKE_PARKED);
-	if (wanted & TC_WAKE_SLEEPER)
-		wake_sleeper(s, (wanted & TC_CLAIM) && SWAP_IF(s->held, TC_FREE, TC_RESERVED));
+	uint32_t wanted = AND(s->wanted, TCRIT_WAKE_PARKED);
+	if (wanted & TCRIT_WAKE_SLEEPER)
+		wake_sleeper(s, (wanted & TCRIT_CLAIM) && SWAP_IF(s->held, TCRIT_FREE, TCRIT_RESERVED));
 	os_set_error(error);
 }
 
 /* A try must not fail on a lock that nobody holds, but a starved waiter gets a chance first. */
 static SLOW bool try_reserved(struct tc_state *s) {
-	if (LOAD(s->held) == TC_RESERVED)
+	if (LOAD(s->held) == TCRIT_RESERVED)
 		os_yield();
-	for (uint32_t held; (held = LOAD(s->held)) != TC_LOCKED;)
-		if (SWAP_IF(s->held, held, TC_LOCKED))
+	for (uint32_t held; (held = LOAD(s->held)) != TCRIT_LOCKED;)
+		if (SWAP_IF(s->held, held, TCRIT_LOCKED))
 			return true;
 	return false;
 }
@@ -128,29 +128,29 @@ static void pause_between_looks(void) {
 static bool spin(struct tc_state *s, bool slept, bool starved) {
 	for (int look = 0;; look++) {
 		uint32_t held = LOAD(s->held);
-		bool my_turn = held == TC_RESERVED && slept && (starved || LOAD(s->sleep.sleepers) == 0);
-		if ((held == TC_FREE || my_turn) && SWAP_IF(s->held, held, TC_LOCKED))
+		bool my_turn = held == TCRIT_RESERVED && slept && (starved || LOAD(s->sleep.sleepers) == 0);
+		if ((held == TCRIT_FREE || my_turn) && SWAP_IF(s->held, held, TCRIT_LOCKED))
 			return true;
-		if (look == SPIN_LOOKS || held == TC_RESERVED)
+		if (look == SPIN_LOOKS || held == TCRIT_RESERVED)
 			return false;
 		pause_between_looks();
 	}
 }
 
 static void ask(struct tc_state *s, bool claim) {
-	OR(s->wanted, TC_WAKE_SLEEPER | (claim ? TC_CLAIM : 0));
+	OR(s->wanted, TCRIT_WAKE_SLEEPER | (claim ? TCRIT_CLAIM : 0));
 }
 
 static void sleep_once(struct tc_state *s, int64_t waited, int64_t left) {
-	bool starved = waited >= TC_STARVED_AFTER;
+	bool starved = waited >= TCRIT_STARVED_AFTER;
 	ADD(s->sleep.sleepers, 1);
 	/* Read before asking: the wake that answers the request advances it. */
 	uint32_t seen = LOAD(s->sleep.generation);
 	ask(s, starved);
 	uint32_t held = LOAD(s->held);
 	/* Short while a missed wake would matter, then long, to save the processor. */
-	int64_t limit = held == TC_LOCKED && starved ? least(waited, TC_MAX_SLEEP) : TC_STARVED_AFTER;
-	if (held != TC_FREE)
+	int64_t limit = held == TCRIT_LOCKED && starved ? least(waited, TCRIT_MAX_SLEEP) : TCRIT_STARVED_AFTER;
+	if (held != TCRIT_FREE)
 		os_sleep(&s->sleep, seen, least(limit, left));
 	ADD(s->sleep.sleepers, -1);
 }
@@ -160,8 +160,8 @@ static SLOW bool contend(struct tc_state *s, int64_t timeout) {
 	int error = os_error();
 	int64_t since = os_now(), waited = 0;
 	bool slept = false, took;
-	while (!(took = spin(s, slept, waited >= TC_STARVED_AFTER)) && waited < timeout) {
-		if (slept && LOAD(s->held) == TC_RESERVED)
+	while (!(took = spin(s, slept, waited >= TCRIT_STARVED_AFTER)) && waited < timeout) {
+		if (slept && LOAD(s->held) == TCRIT_RESERVED)
 			wake_sleeper(s, false); /* The wake was meant for a waiter that is starved. */
 		sleep_once(s, waited, timeout - waited);
 		slept = true;
@@ -169,7 +169,7 @@ static SLOW bool contend(struct tc_state *s, int64_t timeout) {
 	}
 	/* Those behind a starved winner have waited nearly as long, so it claims for them. */
 	if (slept && LOAD(s->sleep.sleepers) != 0)
-		ask(s, took && waited >= TC_STARVED_AFTER);
+		ask(s, took && waited >= TCRIT_STARVED_AFTER);
 	/* If no holder is left to answer that request, this thread becomes the holder. */
 	took = took || try_reserved(s);
 	os_set_error(error);
@@ -181,12 +181,12 @@ static inline bool enter_within(int64_t timeout) {
 	struct tc_state *s = PEEK(threadcritical_linked);
 	if (PEEK(s->owner) == me) {
 		uint32_t extra = PEEK(s->extra);
-		if (extra >= TC_MAX_DEPTH - 1)
+		if (extra >= TCRIT_MAX_DEPTH - 1)
 			die("threadcritical: entering would overflow the depth of the section\n");
 		POKE(s->extra, extra + 1);
 		return true;
 	}
-	if (!SWAP_IF(s->held, TC_FREE, TC_LOCKED) && !(timeout > 0 ? contend(s, timeout) : try_reserved(s)))
+	if (!SWAP_IF(s->held, TCRIT_FREE, TCRIT_LOCKED) && !(timeout > 0 ? contend(s, timeout) : try_reserved(s)))
 		return false;
 	POKE(s->owner, me);
 	return true;
@@ -215,9 +215,9 @@ void threadcritical_leave(void) {
 	POKE(s->owner, 0);
 	/* Not a full fence, which would cost as much as entering. So the processor may
 	 * let the load pass the store and miss a request; the compiler may not. */
-	__atomic_store_n(&s->held, TC_FREE, __ATOMIC_RELEASE);
+	__atomic_store_n(&s->held, TCRIT_FREE, __ATOMIC_RELEASE);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	if (LOAD(s->wanted) & TC_WAKE_SLEEPER)
+	if (LOAD(s->wanted) & TCRIT_WAKE_SLEEPER)
 		wake_next(s);
 }
 

@@ -62,17 +62,17 @@ static bool sleep_on(struct tc_sleep *s, struct tc_slot *slot, uint32_t seen, in
 	int64_t deadline = os_now() + limit;
 	STORE(slot->deadline, deadline);
 	/* A waker advances the generation and then looks for this bit, so one sees the other. */
-	OR(slot->state, TC_SLOT_ASLEEP);
+	OR(slot->state, TCRIT_SLOT_ASLEEP);
 	int result = LOAD(s->generation) == seen ? wait_until(slot, deadline) : 0;
 	pthread_mutex_unlock(mutex_of(slot));
 	return result == 0 || result == ETIMEDOUT;
 }
 
 static bool borrow_and_sleep(struct tc_sleep *s, uint32_t seen, int64_t limit) {
-	for (struct tc_slot *slot = s->slots; slot < s->slots + TC_SLOTS; slot++) {
-		if (LOAD(slot->state) == 0 && SWAP_IF(slot->state, 0, TC_SLOT_BORROWED)) {
+	for (struct tc_slot *slot = s->slots; slot < s->slots + TCRIT_SLOTS; slot++) {
+		if (LOAD(slot->state) == 0 && SWAP_IF(slot->state, 0, TCRIT_SLOT_BORROWED)) {
 			bool slept = sleep_on(s, slot, seen, limit);
-			AND(slot->state, TC_SLOT_SIGNALLING);
+			AND(slot->state, TCRIT_SLOT_SIGNALLING);
 			return slept;
 		}
 	}
@@ -84,7 +84,7 @@ static void os_sleep(struct tc_sleep *s, uint32_t seen, int64_t limit) {
 	int cancel_state;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (LOAD(s->generation) == seen && !borrow_and_sleep(s, seen, limit)) {
-		struct timespec nap = to_timespec(least(limit, TC_BLIND_SLEEP));
+		struct timespec nap = to_timespec(least(limit, TCRIT_BLIND_SLEEP));
 		nanosleep(&nap, NULL);
 	}
 	pthread_setcancelstate(cancel_state, &cancel_state);
@@ -103,17 +103,17 @@ static bool signal_slot(struct tc_slot *slot) {
 }
 
 static void os_wake(struct tc_sleep *s) {
-	const uint32_t asleep = TC_SLOT_BORROWED | TC_SLOT_ASLEEP, signalling = TC_SLOT_BORROWED | TC_SLOT_SIGNALLING;
+	const uint32_t asleep = TCRIT_SLOT_BORROWED | TCRIT_SLOT_ASLEEP, signalling = TCRIT_SLOT_BORROWED | TCRIT_SLOT_SIGNALLING;
 	uint32_t first = LOAD(s->next_slot);
-	for (uint32_t i = 0; i < TC_SLOTS; i++) {
-		uint32_t index = (first + i) % TC_SLOTS;
+	for (uint32_t i = 0; i < TCRIT_SLOTS; i++) {
+		uint32_t index = (first + i) % TCRIT_SLOTS;
 		struct tc_slot *slot = &s->slots[index];
 		if (LOAD(slot->state) != asleep || !SWAP_IF(slot->state, asleep, signalling))
 			continue;
 		bool signalled = signal_slot(slot);
 		/* A sleeper that was passed over, and is still there, may get the next wake. */
 		if (signalled || !SWAP_IF(slot->state, signalling, asleep))
-			AND(slot->state, ~(uint32_t)TC_SLOT_SIGNALLING);
+			AND(slot->state, ~(uint32_t)TCRIT_SLOT_SIGNALLING);
 		if (signalled) {
 			STORE(s->next_slot, index + 1);
 			return;

@@ -19,7 +19,7 @@ struct tc_copy {
 	int64_t (*identity)(void);
 };
 
-TC_HIDDEN __attribute__((used)) const struct tc_copy threadcritical_copy = {
+TCRIT_HIDDEN __attribute__((used)) const struct tc_copy threadcritical_copy = {
 	"version " QUOTED_VALUE(THREADCRITICAL_VERSION) " (" BACK_END ")", &own_state, own_identity};
 
 /* The note holds the distance to threadcritical_copy, which needs no relocation. */

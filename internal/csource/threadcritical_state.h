@@ -28,17 +28,18 @@
 /* Changes whenever this file's layout or protocol does. */
 #define THREADCRITICAL_VERSION 1
 
-enum { TC_FREE, TC_LOCKED, TC_RESERVED };
-enum { TC_WAKE_PARKED = 1, TC_WAKE_SLEEPER = 2, TC_CLAIM = 8 };
-enum { TC_BY_THREAD = 1 };
-enum { TC_SLOT_BORROWED = 1, TC_SLOT_ASLEEP = 2, TC_SLOT_SIGNALLING = 4 };
-enum { TC_SLOTS = 64, TC_MAX_DEPTH = INT32_MAX };
+/* Not TC_: windows.h has a macro TC_RESERVED. */
+enum { TCRIT_FREE, TCRIT_LOCKED, TCRIT_RESERVED };
+enum { TCRIT_WAKE_PARKED = 1, TCRIT_WAKE_SLEEPER = 2, TCRIT_CLAIM = 8 };
+enum { TCRIT_BY_THREAD = 1 };
+enum { TCRIT_SLOT_BORROWED = 1, TCRIT_SLOT_ASLEEP = 2, TCRIT_SLOT_SIGNALLING = 4 };
+enum { TCRIT_SLOTS = 64, TCRIT_MAX_DEPTH = INT32_MAX };
 
 /* Times, in nanoseconds. */
 enum {
-	TC_STARVED_AFTER = 500000, /* A waiter passed over for this long claims a turn. */
-	TC_MAX_SLEEP = 40000000,   /* The longest that a frozen sleeper can delay another. */
-	TC_BLIND_SLEEP = 1000000   /* The longest sleep without an OS object, which no wake reaches. */
+	TCRIT_STARVED_AFTER = 500000, /* A waiter passed over for this long claims a turn. */
+	TCRIT_MAX_SLEEP = 40000000,   /* The longest that a frozen sleeper can delay another. */
+	TCRIT_BLIND_SLEEP = 1000000   /* The longest sleep without an OS object, which no wake reaches. */
 };
 
 /* 32-bit x86 would otherwise align these to four bytes, where Go uses eight. */
@@ -59,7 +60,7 @@ struct tc_sleep {
 	uint32_t sleepers;
 	void *handle;
 	uint32_t next_slot;
-	struct tc_slot slots[TC_SLOTS];
+	struct tc_slot slots[TCRIT_SLOTS];
 };
 
 struct tc_state {
@@ -80,15 +81,15 @@ struct tc_thread {
 };
 
 #ifdef _WIN32
-#define TC_HIDDEN
+#define TCRIT_HIDDEN
 #else
-#define TC_HIDDEN __attribute__((visibility("hidden")))
+#define TCRIT_HIDDEN __attribute__((visibility("hidden")))
 #endif
 
 /* The state in use. The linker makes this and Go's lockstate.linked one variable. */
-extern TC_HIDDEN struct tc_state *threadcritical_linked;
+extern TCRIT_HIDDEN struct tc_state *threadcritical_linked;
 
 /* Returns the calling thread's record, with its identity set. */
-TC_HIDDEN struct tc_thread *threadcritical_thread(void);
+TCRIT_HIDDEN struct tc_thread *threadcritical_thread(void);
 
 #endif

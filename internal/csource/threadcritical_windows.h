@@ -47,7 +47,7 @@ static void os_sleep(struct tc_sleep *s, uint32_t seen, int64_t limit) {
 	}
 	HANDLE event = LOAD(s->handle);
 	if (LOAD(s->generation) == seen && (event == NULL || WaitForSingleObject(event, milliseconds(limit)) == WAIT_FAILED))
-		Sleep(milliseconds(least(limit, TC_BLIND_SLEEP)));
+		Sleep(milliseconds(least(limit, TCRIT_BLIND_SLEEP)));
 }
 
 static void os_wake(struct tc_sleep *s) {

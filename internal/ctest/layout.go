@@ -13,8 +13,8 @@ var (
 
 // The constants of the C side.
 const (
-	Free, Locked, Reserved                   = C.TC_FREE, C.TC_LOCKED, C.TC_RESERVED
-	WakeParked, WakeSleeper, Claim           = C.TC_WAKE_PARKED, C.TC_WAKE_SLEEPER, C.TC_CLAIM
-	SlotBorrowed, SlotAsleep, SlotSignalling = C.TC_SLOT_BORROWED, C.TC_SLOT_ASLEEP, C.TC_SLOT_SIGNALLING
-	ByThread, MaxDepth, BlindSleep           = C.TC_BY_THREAD, C.TC_MAX_DEPTH, C.TC_BLIND_SLEEP
+	Free, Locked, Reserved                   = C.TCRIT_FREE, C.TCRIT_LOCKED, C.TCRIT_RESERVED
+	WakeParked, WakeSleeper, Claim           = C.TCRIT_WAKE_PARKED, C.TCRIT_WAKE_SLEEPER, C.TCRIT_CLAIM
+	SlotBorrowed, SlotAsleep, SlotSignalling = C.TCRIT_SLOT_BORROWED, C.TCRIT_SLOT_ASLEEP, C.TCRIT_SLOT_SIGNALLING
+	ByThread, MaxDepth, BlindSleep           = C.TCRIT_BY_THREAD, C.TCRIT_MAX_DEPTH, C.TCRIT_BLIND_SLEEP
 )
