@@ -29,6 +29,7 @@ type workshop struct {
 	goFlags []string
 	goEnv   []string
 	runner  []string
+	race    bool
 }
 
 func need(t *testing.T, program string) string {
@@ -52,6 +53,7 @@ func newWorkshop(t *testing.T) *workshop {
 		if setting.Key == "-race" || setting.Key == "-tags" {
 			w.goFlags = append(w.goFlags, setting.Key+"="+setting.Value)
 		}
+		w.race = w.race || setting.Key == "-race"
 		if setting.Key == "-tags" && slices.Contains(strings.Split(setting.Value, ","), "pthread") {
 			w.cFlags = append(w.cFlags, "-DTHREADCRITICAL_PTHREAD")
 		}
@@ -95,6 +97,12 @@ func (w *workshop) compile(output string, args ...string) string {
 func (w *workshop) goBuild(output, mode, pkg string) string {
 	w.t.Helper()
 	common := []string{testenv.GoTool(w.t), "build", "-buildvcs=false", "-buildmode=" + mode, "-o", w.path(output)}
+	// Go's race detector cannot shadow data at the high addresses where such code is usually put.
+	if w.race && mode == "c-shared" {
+		common = append(common, "-ldflags=-extldflags=-Wl,-Ttext-segment=0x10000000")
+	} else if w.race && mode == "c-archive" {
+		w.cFlags = append(w.cFlags, "-no-pie")
+	}
 	w.build(w.goEnv, slices.Concat(common, w.goFlags, []string{pkg})...)
 	return w.path(output)
 }
