@@ -30,10 +30,7 @@ func (c cell) name(procs int) string {
 
 func (c cell) load() load {
 	inside, outside := measure.WorkOf(c.inside), measure.WorkOf(c.outside)
-	crowd := measure.Crowd{Size: c.goroutines, TimeEvery: 1, Pinned: c.pinned}
-	if c.inside+c.outside < 5*µs {
-		crowd.TimeEvery = 251
-	}
+	crowd := measure.Crowd{Size: c.goroutines, TimeEvery: measure.TimeEvery(c.inside + c.outside), Pinned: c.pinned}
 	if c.holder != nil {
 		crowd.TimeEvery = 1
 	}

@@ -5,40 +5,38 @@
 package main
 
 import (
-	"errors"
+	"bytes"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
+	"os/exec"
 	"runtime"
 	"slices"
-	"time"
 
 	"github.com/threadcritical/threadcritical/bench/internal/measure"
 )
 
 func allCases() []measure.Case {
 	return slices.Concat(uncontendedCases(), gridCases(), awkwardCases(), programCases(), limitedCases(),
-		starvationCases(), scalingCases(), pingPongCases(), queueCases())
+		starvationCases(), scalingCases(), pingPongCases(), queueCases(), threadCases())
 }
 
 type options struct {
-	pattern, plot string
-	rounds        int
-	each          time.Duration
+	measure.Plan
+	plot   string
+	native bool
 }
 
 func main() {
-	var o options
-	flag.StringVar(&o.pattern, "run", "", "time only the cases whose group/name matches this `regexp`")
-	flag.StringVar(&o.plot, "plot", "", "also draw the ratios in this .png or .svg `file`")
-	flag.IntVar(&o.rounds, "rounds", 5, "rounds to take the median of")
-	flag.DurationVar(&o.each, "time", 40*time.Millisecond, "how long each entrant runs in a round")
+	plan := measure.PlanFlags()
+	plot := flag.String("plot", "", "also draw the ratios in this .png or .svg `file`")
+	native := flag.Bool("native", false, "also time the C side; needs Linux, g++, nsync and Abseil")
 	flag.Parse()
 	err := fmt.Errorf("unexpected argument %q", flag.Arg(0))
 	if flag.NArg() == 0 {
-		err = run(os.Stdout, o)
+		err = run(os.Stdout, options{*plan, *plot, *native})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -47,33 +45,40 @@ func main() {
 }
 
 func run(out io.Writer, o options) error {
-	if o.rounds < 1 || o.each <= 0 {
-		return errors.New("-rounds and -time must be positive")
-	}
-	pattern, err := regexp.Compile(o.pattern)
-	if err != nil {
-		return fmt.Errorf("-run: %w", err)
-	}
-	cases := slices.DeleteFunc(allCases(), func(c measure.Case) bool { return !pattern.MatchString(c.Group + "/" + c.Name) })
-	if len(cases) == 0 {
-		return fmt.Errorf("-run: no case matches %q", o.pattern)
-	}
-
-	if _, err := fmt.Fprintf(out, "%s %s/%s, %d CPUs; medians of %d alternating rounds of %v.\n\n%s",
-		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.rounds, o.each, rowHeader); err != nil {
+	header := fmt.Sprintf("%s %s/%s, %d CPUs; medians of %d alternating rounds of %v.\n\n%s",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.Rounds, o.Each, rowHeader)
+	var rows []measure.Row
+	report := func(r measure.Row) error {
+		_, err := io.WriteString(out, header+formatRow(r))
+		rows, header = append(rows, r), ""
 		return err
 	}
-	var rows []measure.Row
-	for _, c := range cases {
-		for _, r := range c.Run(o.rounds, o.each) {
-			if _, err := io.WriteString(out, formatRow(r)); err != nil {
-				return err
-			}
-			rows = append(rows, r)
+	if o.native {
+		if err := runNative(o.Plan, report); err != nil {
+			return fmt.Errorf("-native: %w", err)
 		}
+	}
+	if err := o.Run(allCases(), report); err != nil {
+		return err
+	}
+	if len(rows) == 0 {
+		return fmt.Errorf("-run: no case matches %q", o.Pattern)
 	}
 	if err := writeSummary(out, rows); err != nil || o.plot == "" {
 		return err
 	}
 	return savePlot(o.plot, rows)
+}
+
+func runNative(plan measure.Plan, report func(measure.Row) error) error {
+	cmd := exec.Command("go", append([]string{"run", "-tags=native", "./cmd/fromc"}, plan.Flags()...)...)
+	cmd.Stderr = os.Stderr
+	output, err := cmd.Output()
+	for rows := json.NewDecoder(bytes.NewReader(output)); err == nil && rows.More(); {
+		var row measure.Row
+		if err = rows.Decode(&row); err == nil {
+			err = report(row)
+		}
+	}
+	return err
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/threadcritical/threadcritical/bench/internal/measure"
 )
 
 func TestOneCaseOfEveryGroupRunsAndIsReported(t *testing.T) {
@@ -22,7 +24,7 @@ func TestOneCaseOfEveryGroupRunsAndIsReported(t *testing.T) {
 	}
 	var out strings.Builder
 	plot := filepath.Join(t.TempDir(), "ratios.svg")
-	require.NoError(t, run(&out, options{pattern: strings.Join(pattern, "|"), plot: plot, rounds: 1, each: time.Millisecond}))
+	require.NoError(t, run(&out, options{Plan: measure.Plan{Pattern: strings.Join(pattern, "|"), Rounds: 1, Each: time.Millisecond}, plot: plot}))
 	for group := range groups {
 		assert.GreaterOrEqual(t, strings.Count(out.String(), "\n| "+group+" |"), 2, "%s has a row and a summary", group)
 	}
@@ -30,7 +32,11 @@ func TestOneCaseOfEveryGroupRunsAndIsReported(t *testing.T) {
 }
 
 func TestBadOptionsAreNamed(t *testing.T) {
-	assert.ErrorContains(t, run(io.Discard, options{rounds: 0, each: 1}), "-rounds")
-	assert.ErrorContains(t, run(io.Discard, options{pattern: "(", rounds: 1, each: 1}), "-run")
-	assert.ErrorContains(t, run(io.Discard, options{pattern: "no such case", rounds: 1, each: 1}), "no case matches")
+	for message, plan := range map[string]measure.Plan{
+		"-rounds":         {Each: 1},
+		"-run":            {Pattern: "(", Rounds: 1, Each: 1},
+		"no case matches": {Pattern: "no such case", Rounds: 1, Each: 1},
+	} {
+		assert.ErrorContains(t, run(io.Discard, options{Plan: plan}), message)
+	}
 }

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/bench/internal/measure"
 	"github.com/threadcritical/threadcritical/event"
+	"github.com/threadcritical/threadcritical/futex"
 )
 
 // A signal passes a turn from one goroutine to another.
@@ -23,6 +25,19 @@ type chanSignal chan struct{}
 func (c chanSignal) Set()  { c <- struct{}{} }
 func (c chanSignal) Wait() { <-c }
 
+type futexSignal struct{ word atomic.Uint32 }
+
+func (f *futexSignal) Set() {
+	f.word.Store(1)
+	futex.Wake(&f.word, 1)
+}
+
+func (f *futexSignal) Wait() {
+	for f.word.Swap(0) == 0 {
+		futex.Wait(&f.word, 0)
+	}
+}
+
 func pingPongCases() []measure.Case {
 	var cases []measure.Case
 	for _, pinned := range []bool{false, true} {
@@ -33,7 +48,10 @@ func pingPongCases() []measure.Case {
 			}
 			cases = append(cases, measure.Case{
 				Group: "ping-pong", Name: fmt.Sprintf("%s, %v of work", players, work), Procs: 2,
-				Ours: []measure.Entrant{pingPong("Auto", pinned, work, func() signal { return alone[event.Auto]() })},
+				Ours: []measure.Entrant{
+					pingPong("Auto", pinned, work, func() signal { return alone[event.Auto]() }),
+					pingPong("futex", pinned, work, func() signal { return alone[futexSignal]() }),
+				},
 				Peers: []measure.Entrant{
 					pingPong("channel", pinned, work, func() signal { return make(chanSignal, 1) }),
 					pingPong("unbuffered channel", pinned, work, func() signal { return make(chanSignal) }),

@@ -17,8 +17,18 @@ type Crowd struct {
 	Pinned bool
 }
 
+// TimeEvery returns a value for [Crowd.TimeEvery] that suits operations of about d.
+func TimeEvery(d time.Duration) int {
+	if d < 5*time.Microsecond {
+		return 251
+	}
+	return 1
+}
+
 // A Member is one goroutine of a crowd.
 type Member struct {
+	// ID counts the members from 0.
+	ID int
 	// Random is a new pseudo-random number for each operation.
 	Random uint64
 
@@ -62,10 +72,10 @@ func (c Crowd) Run(d time.Duration, op func(*Member)) Sample {
 			}
 			padded := new(struct {
 				Member
-				_ [104]byte
+				_ [96]byte
 			})
 			m := &padded.Member
-			m.Random = uint64(id)
+			m.ID, m.Random = id, uint64(id)
 			ready.Done()
 			<-start
 			n := 0
@@ -74,7 +84,9 @@ func (c Crowd) Run(d time.Duration, op func(*Member)) Sample {
 				m.timing = untilTimed == 0
 				op(m)
 				if untilTimed--; m.timing {
-					waits.Add(m.waited)
+					if m.waited > 0 {
+						waits.Add(m.waited)
+					}
 					m.waited, untilTimed = 0, c.TimeEvery-1
 					if time.Since(epoch) > end {
 						stop.Store(true)

@@ -1,0 +1,102 @@
+//go:build native
+
+// Command fromc times the global section with package cabi linked, beside native
+// locks, and prints the rows as JSON for the bench command. It is a program of its
+// own because linking cabi changes the global section for the whole process.
+package main
+
+/*
+#cgo CXXFLAGS: -std=c++17
+#cgo LDFLAGS: -lnsync_cpp
+#cgo pkg-config: absl_synchronization
+
+#include "crowd.h"
+*/
+import "C"
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"runtime"
+	"time"
+
+	"github.com/threadcritical/threadcritical/bench/internal/measure"
+	"github.com/threadcritical/threadcritical/critical"
+	_ "github.com/threadcritical/threadcritical/critical/cabi"
+)
+
+func main() {
+	plan := measure.PlanFlags()
+	flag.Parse()
+	out := json.NewEncoder(os.Stdout)
+	if err := plan.Run(cases(), func(r measure.Row) error { return out.Encode(r) }); err != nil {
+		log.Fatal(err)
+	}
+}
+
+type shape struct {
+	threads         int
+	inside, outside time.Duration
+}
+
+func cases() []measure.Case {
+	alone := shape{threads: 1}
+	all := []measure.Case{{
+		Group: "cabi", Name: "from C, uncontended",
+		Ours:  []measure.Entrant{alone.on("threadcritical_enter", C.SECTION)},
+		Peers: []measure.Entrant{alone.on("recursive pthread mutex", C.GLIBC_RECURSIVE)},
+	}, {
+		Group: "cabi", Name: "from Go, uncontended",
+		Ours: []measure.Entrant{measure.Loop("critical.Enter", func(n int) {
+			for range n {
+				critical.Enter()
+				critical.Leave()
+			}
+		})},
+		Peers: []measure.Entrant{measure.Loop("recursive pthread mutex through cgo", func(n int) {
+			for range n {
+				runtime.LockOSThread() // That mutex belongs to a thread too.
+				C.lock_recursive()
+				C.unlock_recursive()
+				runtime.UnlockOSThread()
+			}
+		})},
+	}}
+	for _, threads := range []int{1, 2, 8, 64} {
+		for _, s := range []shape{{}, {0, 50, 50}, {0, 1000, 1000}, {0, 20000, 20000}} {
+			s.threads = threads
+			all = append(all, measure.Case{
+				Group: "C threads", Name: fmt.Sprintf("T=%d in=%v out=%v", threads, s.inside, s.outside),
+				Ours:  []measure.Entrant{s.on("threadcritical_enter", C.SECTION)},
+				Peers: []measure.Entrant{s.on("glibc", C.GLIBC), s.on("nsync", C.NSYNC), s.on("Abseil", C.ABSEIL)},
+			})
+		}
+	}
+	return all
+}
+
+func (s shape) on(name string, kind C.lock_kind) measure.Entrant {
+	return measure.Entrant{Name: name, Run: func(d time.Duration) measure.Sample {
+		timed := make([]C.int64_t, 1<<18)
+		var pinner runtime.Pinner
+		pinner.Pin(&timed[0])
+		defer pinner.Unpin()
+		crowd := C.crowd{
+			threads: C.int(s.threads), inside: C.int(measure.WorkOf(s.inside)), outside: C.int(measure.WorkOf(s.outside)),
+			time_every: C.int(measure.TimeEvery(s.inside + s.outside)), duration: C.int64_t(d),
+			waits: &timed[0], max_waits: C.int64_t(len(timed)),
+		}
+		sample := measure.Timed(func() int {
+			C.run_crowd(kind, &crowd)
+			return int(crowd.ops)
+		})
+		var waits measure.Waits
+		for _, wait := range timed[:min(int(crowd.timed), len(timed))] {
+			waits.Add(time.Duration(wait))
+		}
+		return waits.Into(sample)
+	}}
+}
