@@ -3,7 +3,11 @@ package ctest
 // #include "../csource/threadcritical_state.h"
 import "C"
 
-import "reflect"
+import (
+	"reflect"
+
+	_ "github.com/threadcritical/threadcritical/internal/csource" // Has this package rebuilt when the headers change.
+)
 
 // The shared types as the C compiler lays them out.
 var (
