@@ -3,10 +3,14 @@
 package testenv
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -38,6 +42,34 @@ func GoTool(tb testing.TB) string {
 		tb.Skipf("no go command: %v", err)
 	}
 	return path
+}
+
+// TempDir is like tb.TempDir, whose clean-up fails under Wine 8: that lacks the
+// call behind os.RemoveAll, but not the one behind os.Remove.
+func TempDir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := os.MkdirTemp("", "threadcritical")
+	if err != nil {
+		tb.Fatalf("making a directory: %v", err)
+	}
+	tb.Cleanup(func() {
+		if err := removeTree(dir); err != nil {
+			tb.Errorf("removing a directory: %v", err)
+		}
+	})
+	return dir
+}
+
+func removeTree(dir string) error {
+	var paths []string
+	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		paths = append(paths, path)
+		return err
+	})
+	for _, path := range slices.Backward(paths) {
+		err = errors.Join(err, os.Remove(path))
+	}
+	return err
 }
 
 // Command returns a command that starts this test binary again with args,

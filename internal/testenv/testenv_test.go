@@ -24,6 +24,16 @@ func TestIsolateRunsTheTestInAnotherProcess(t *testing.T) {
 	})
 }
 
+func TestTempDirGoesWithItsContents(t *testing.T) {
+	var dir string
+	t.Run("user", func(t *testing.T) {
+		dir = testenv.TempDir(t)
+		require.NoError(t, os.Mkdir(dir+"/inner", 0o700))
+		require.NoError(t, os.WriteFile(dir+"/inner/file", nil, 0o600))
+	})
+	require.NoDirExists(t, dir)
+}
+
 // A verdict keeps the message of a fatal failure, and ends the goroutine by a panic.
 type verdict struct{ testing.TB }
 
