@@ -48,6 +48,8 @@ func TestRandomProgramsLoseNoWakeInABubble(t *testing.T) {
 	}
 }
 
+// Coverage varies with the schedule, so pass -fuzzminimizetime=1x, or the fuzzer
+// spends its time shrinking inputs that found nothing new.
 func FuzzPrograms(f *testing.F) {
 	subjects := proptest.Subjects()
 	random := rand.NewChaCha8([32]byte{})
