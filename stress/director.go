@@ -26,6 +26,7 @@ type director struct {
 
 	tolerated int  // stalls in waits that were not being judged
 	careful   bool // every sleep must outlast the canary's breath before it is believed
+	doubted   bool // a stall has been put down to slowness
 	freezes   int  // of the runtime
 }
 
@@ -83,6 +84,9 @@ func (d *director) repeat(until time.Duration, unfinished func() bool, play func
 		elapsed := time.Since(d.start)
 		wanted := checked() == before && n < maxIdleTrials || unfinished != nil && unfinished() && elapsed < until+d.overtime
 		if elapsed >= until && !wanted {
+			if unfinished != nil && unfinished() && d.config.replay == nil {
+				d.remark("time ran out before the basic schedules were done")
+			}
 			return nil
 		}
 		seed := uint64(d.seeds.Uint32())
@@ -106,7 +110,7 @@ func (d *director) runTrial(seed uint64, play func() error) error {
 	}
 	if errors.Is(err, errRuntimeFroze) && len(d.trial.walks) > 0 && d.freezes == 0 {
 		d.freezes++ // Once may be the machine.
-		err = errAbandoned
+		err = errLookAgain
 	}
 	if err != nil && !errors.Is(err, errAbandoned) {
 		return err
@@ -203,6 +207,14 @@ func (d *director) do(a stage.Actor, order stage.Order) error {
 func (d *director) begin(a stage.Actor, order stage.Order) error {
 	d.child.Tell(a, order)
 	return d.settle(a)
+}
+
+// remark adds to what a pass says about itself.
+func (d *director) remark(format string, args ...any) {
+	if d.result.Note != "" {
+		d.result.Note += "; "
+	}
+	d.result.Note += fmt.Sprintf(format, args...)
 }
 
 // needFreezing skips the scenario where no thread can be frozen.

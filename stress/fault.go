@@ -189,7 +189,12 @@ func (d *director) judge(property Scenario, complaint string, actors ...stage.Ac
 		return err
 	}
 	d.slowest = max(d.slowest, patience)
-	return errAbandoned
+	if d.doubted {
+		return errAbandoned
+	}
+	d.doubted = true
+	d.remark("a stall of %v was put down to slowness, since resuming did not end it at once", patience.Round(time.Millisecond))
+	return errLookAgain
 }
 
 // maxTolerated is how often the patience of tolerate is quartered.

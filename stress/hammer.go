@@ -1,7 +1,6 @@
 package stress
 
 import (
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -47,7 +46,8 @@ func (d *director) countSamples(stop func() []uintptr) {
 		}
 	}
 	if len(d.covered) == 0 {
-		d.result.Technique, d.result.Note = Running, "no suspension fell inside the lock"
+		d.result.Technique = Running
+		d.remark("no suspension fell inside the lock")
 	}
 }
 
@@ -103,7 +103,7 @@ func (d *director) fairness() error {
 				d.result.Slowest = max(d.result.Slowest, d.child.LongestWait(a))
 			}
 			percent := func(n uint32) float64 { return 100 * float64(n) / float64(d.result.Laps) }
-			d.result.Note = fmt.Sprintf("each of %d threads had from %.1f%% to %.1f%% of the turns", len(laps), percent(slices.Min(laps)), percent(slices.Max(laps)))
+			d.remark("each of %d threads had from %.1f%% to %.1f%% of the turns", len(laps), percent(slices.Min(laps)), percent(slices.Max(laps)))
 			return nil
 		})
 	})

@@ -42,15 +42,20 @@ func TestUnusableLockGivesAClearError(t *testing.T) {
 		"exits":          {locksThat(func() { os.Exit(7) }), "exit status 7"},
 		"exits with 0":   {locksThat(func() { os.Exit(0) }), "exit status 0"},
 		"ends goroutine": {locksThat(runtime.Goexit), "runtime.Goexit"},
-		"never returns":  {locksThat(func() { select {} }), "Lock on a new lock did not return within"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, err := check(t, c.newLock, impatient)
+			_, err := check(t, c.newLock)
 			require.Error(t, err)
 			assert.Regexp(t, c.message, err.Error())
 		})
 	}
+}
+
+func TestLockThatNeverReturnsGivesAClearError(t *testing.T) {
+	t.Parallel()
+	_, err := check(t, locksThat(func() { select {} }), impatient)
+	assert.ErrorContains(t, err, "Lock on a new lock did not return within")
 }
 
 func TestLaterCrashIsAViolationThatNoOptionExcuses(t *testing.T) {

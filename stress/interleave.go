@@ -10,7 +10,7 @@ import (
 )
 
 // maxToWake bounds the timeout of a contender that is to be woken before it expires.
-const maxToWake = 50 * time.Millisecond
+const maxToWake = 200 * time.Millisecond
 
 // An interleaver remembers which stops of which shapes have been tried.
 type interleaver struct {
@@ -44,7 +44,7 @@ func (d *director) interleaveAndHammer() error {
 // interleave uses most of the scenario's time, if threads can be stepped.
 func (d *director) interleave() error {
 	if err := d.needFreezing(); err != nil {
-		d.result.Note = "not stepped: " + err.Error()
+		d.remark("not stepped: %v", err)
 		return nil
 	}
 	if r := d.config.replay; !freeze.Steps || r != nil && r.hit == 0 {

@@ -19,11 +19,11 @@ import (
 func TestEachCallOfRunChecksItsOwnLock(t *testing.T) {
 	text, passed := output(t, func() {
 		stress.Run(t, specimen("yielding").New, stress.Only(stress.Timeouts), briefly)
-		stress.Run(t, specimen("wrong-unit").New, stress.Only(stress.Timeouts), briefly)
-		for _, name := range []string{"wrong-unit", "yielding"} {
+		stress.Run(t, specimen("wrong-unit").New, stress.Only(stress.Timeouts), untilFound)
+		for i, name := range []string{"wrong-unit", "yielding"} {
 			t.Run("odd name (a+b)/[c", func(t *testing.T) {
 				t.Parallel()
-				stress.Run(t, specimen(name).New, stress.Only(stress.Timeouts), briefly)
+				stress.Run(t, specimen(name).New, stress.Only(stress.Timeouts), []stress.Option{untilFound, briefly}[i])
 			})
 		}
 	})

@@ -2,7 +2,6 @@ package stress
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -54,10 +53,10 @@ func (d *director) sweep() error {
 		return err
 	})
 	if len(d.covered) == 0 {
-		d.result.Note = "the waiter was only ever caught asleep"
+		d.remark("the waiter was only ever caught asleep")
 	}
 	if d.tolerated > 0 {
-		d.result.Note = fmt.Sprintf("stalls that another scenario judges cut %d trials short", d.tolerated)
+		d.remark("stalls that another scenario judges cut %d trials short", d.tolerated)
 	}
 	return err
 }

@@ -48,7 +48,7 @@ func (d *director) waitInVain() error {
 func (d *director) signals() error {
 	stop := d.disturb()
 	err := d.timeouts()
-	d.result.Note = fmt.Sprint(len(stop()), " interruptions")
+	d.remark("%d interruptions", len(stop()))
 	return err
 }
 
