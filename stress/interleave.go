@@ -20,10 +20,11 @@ type interleaver struct {
 	tried   map[attempt]bool
 	spent   map[int]time.Duration // on each shape
 	// Stops to leap to, since stepping there again in each trial would take most of the time.
-	latest map[int]freeze.Stop          // the last that each shape was tried at
-	beds   map[stage.Method]freeze.Stop // where each method falls asleep
-	rounds int
-	toWake time.Duration // how long a timed contender took to be walked to its sleep and woken
+	latest  map[int]freeze.Stop // the last that each shape was tried at
+	scouted map[stage.Method]bool
+	beds    map[stage.Method]freeze.Stop // where each method falls asleep
+	rounds  int
+	toWake  time.Duration // how long a timed contender took to be walked to its sleep and woken
 }
 
 type attempt struct {
@@ -52,6 +53,7 @@ func (d *director) interleave() error {
 	}
 	v := &interleaver{director: d, shapes: d.shapes(), toWake: 5 * time.Millisecond}
 	v.spent, v.beds = map[int]time.Duration{}, map[stage.Method]freeze.Stop{}
+	v.scouted = map[stage.Method]bool{}
 	v.startRound()
 	return d.repeat(d.share*7/8, func() bool { return v.rounds == 1 && len(v.basicLeft()) > 0 }, v.play)
 }
@@ -88,6 +90,12 @@ func (v *interleaver) play() error {
 	v.trial.replay.shape = index
 	s := v.shapes[index]
 	defer func(start time.Time) { v.spent[index] += time.Since(start) }(time.Now())
+	// Stepping to a sleep outlasts a short timeout, so first find it without one, to leap there later.
+	if _, known := v.beds[s.method]; s.expires && s.opening == lockWoken && v.sleeps && !known && !v.scouted[s.method] {
+		v.scouted[s.method], s.expires = true, false
+		_, err := v.open(s)
+		return cmp.Or(err, errLookAgain)
+	}
 	w, err := v.open(s)
 	if err != nil {
 		return err
@@ -195,7 +203,9 @@ func (v *interleaver) walkToBed(w *walk, s shape) error {
 	bed, known := v.beds[s.method]
 	if known && w.stopped() {
 		if err := w.leap(bed); err != nil {
-			delete(v.beds, s.method)
+			if !s.expires { // Or else its time may just have run out on the way.
+				delete(v.beds, s.method)
+			}
 			return err
 		}
 	}
