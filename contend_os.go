@@ -47,7 +47,7 @@ func (c *contender) enterOS() bool {
 // until it has starved in the same line.
 func (c *contender) behindSleepers() bool {
 	return c.m.state.SharedWithC() && lockstate.GlobalSection().Sleep.Sleepers.Load() != 0 &&
-		!(c.sleptInOS && c.starved()) && c.maySleepInOS() && c.room.GoSleepers.Load() < maxGoSleepers
+		(!c.sleptInOS || !c.starved()) && c.maySleepInOS() && c.room.GoSleepers.Load() < maxGoSleepers
 }
 
 // sleepInOS makes one bounded sleep. Preconditions: enterOS returned true.

@@ -33,7 +33,6 @@ inline c_enter() {
 		if
 		:: took || AMONG(TIMED) -> break
 		:: !took ->
-			WHEN(sleptInOS) step(); WHEN(Held == Reserved) wakeSleeper() END END;
 			announce(WakeSleeper);
 			sleepUnlessFree()
 		fi

@@ -161,8 +161,6 @@ static SLOW bool contend(struct tc_state *s, int64_t timeout) {
 	int64_t since = os_now(), waited = 0;
 	bool slept = false, took;
 	while (!(took = spin(s, slept, waited >= TCRIT_STARVED_AFTER)) && waited < timeout) {
-		if (slept && LOAD(s->held) == TCRIT_RESERVED)
-			wake_sleeper(s, false); /* The wake was meant for a waiter that is starved. */
 		sleep_once(s, waited, timeout - waited);
 		slept = true;
 		waited = os_now() - since;
