@@ -54,8 +54,8 @@ func (d *director) direct(script script, first bool) error {
 	if err := d.irrelevant(d.scenario); err != nil {
 		return skipped{err}
 	}
-	var err error
-	if first {
+	err := d.do(stage.Holder, stage.Order{Op: stage.NewLock}) // A new child has yet to say what methods it has.
+	if first && err == nil {
 		err = d.calibrate()
 	}
 	if err == nil {

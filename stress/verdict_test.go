@@ -119,7 +119,7 @@ func (noLock) Lock()   {}
 func (noLock) Unlock() {}
 
 func TestFaultIsFiledUnderThePromiseThatItBreaks(t *testing.T) {
-	report, err := check(t, func() sync.Locker { return noLock{} }, stress.Only(stress.Exclusion, stress.Signals), untilFound)
+	report, err := check(t, func() sync.Locker { return noLock{} }, stress.Only(stress.Exclusion, stress.LostWake, stress.Signals), untilFound)
 	require.NoError(t, err)
 	exclusion, _ := report.Result(stress.Exclusion)
 	assert.Equal(t, stress.Violated, exclusion.Verdict)
