@@ -74,7 +74,7 @@ func (d *director) checkBoard() error {
 }
 
 func (d *director) timingProperty() Scenario {
-	if d.scenario == Signals {
+	if d.scenario == Signals && d.violations[Timeouts] == nil {
 		return Signals
 	}
 	return Timeouts
@@ -103,14 +103,14 @@ func (d *director) expectProgress(done func() bool) error {
 }
 
 func (d *director) expectProgressWithin(patience time.Duration, done func() bool) error {
-	if d.violations[LostWake] != nil {
-		patience /= 10 // The verdict is in; another stall only ends this scenario.
-	}
 	return d.expect(LostWake, patience, done, "No thread was frozen any longer and none held the lock, yet none got any further")
 }
 
 // expect waits for done, and blames property if it does not come.
 func (d *director) expect(property Scenario, patience time.Duration, done func() bool, complaint string) error {
+	if d.violations[property] != nil {
+		patience /= 10 // The verdict is in; another stall only ends this scenario.
+	}
 	ok, err := d.await(patience, done)
 	if ok || err != nil {
 		return err

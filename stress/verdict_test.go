@@ -128,6 +128,13 @@ func TestFaultIsFiledUnderThePromiseThatItBreaks(t *testing.T) {
 	assert.Contains(t, signals.Note, "exclusion")
 }
 
+func TestSignalsAreNotBlamedForATimeoutThatFailsWithoutThem(t *testing.T) {
+	report, err := check(t, specimen("ignores-timeout").New, stress.Only(stress.Timeouts, stress.Signals), impatient, untilFound)
+	require.NoError(t, err)
+	assert.Equal(t, stress.Violated, report.Results[0].Verdict)
+	assert.Equal(t, stress.Inconclusive, report.Results[1].Verdict)
+}
+
 func TestFaultOfAScenarioLeftOutIsStillReported(t *testing.T) {
 	v := violation(t, func() sync.Locker { return noLock{} }, stress.Signals)
 	assert.Equal(t, stress.Exclusion, v.Property)
