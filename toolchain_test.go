@@ -97,7 +97,7 @@ func TestImportingTurnsNoCgoOn(t *testing.T) {
 }
 
 func TestProgramThatImportsTheLocks(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "program.exe")
+	program := filepath.Join(testenv.TempDir(t), "program.exe")
 	goCommand(t, nil, "build", "-buildvcs=false", "-o", program, "./testdata/program")
 	run := func(t *testing.T, env []string, args ...string) (output string, err error) {
 		t.Helper()

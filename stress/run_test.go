@@ -89,7 +89,7 @@ func TestOutsideModuleReadsItsOwnLineAndCanReplayIt(t *testing.T) {
 	sums, err := os.ReadFile(filepath.Join(root, "go.sum"))
 	require.NoError(t, err)
 	const module = "github.com/threadcritical/threadcritical"
-	dir := t.TempDir()
+	dir := testenv.TempDir(t)
 	for name, content := range map[string]string{
 		"go.mod":       fmt.Sprintf("module mylock\ngo 1.26.0\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root),
 		"go.sum":       string(sums),

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/threadcritical/threadcritical/internal/testenv"
 )
 
 func header(args ...string) (code int, stdout, stderr string) {
@@ -18,7 +20,7 @@ func header(args ...string) (code int, stdout, stderr string) {
 }
 
 func TestHeaderWritesEveryFileThatTheCSideIncludes(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "new", "include")
+	dir := filepath.Join(testenv.TempDir(t), "new", "include")
 	code, _, stderr := header(dir)
 	require.Zero(t, code, stderr)
 
@@ -32,7 +34,7 @@ func TestHeaderWritesEveryFileThatTheCSideIncludes(t *testing.T) {
 }
 
 func TestHeaderReplacesAnOldCopyInTheCurrentDirectory(t *testing.T) {
-	t.Chdir(t.TempDir())
+	t.Chdir(testenv.TempDir(t))
 	require.NoError(t, os.WriteFile("threadcritical.h", []byte("old"), 0o600))
 	code, _, stderr := header()
 	require.Zero(t, code, stderr)
@@ -43,7 +45,7 @@ func TestHeaderReplacesAnOldCopyInTheCurrentDirectory(t *testing.T) {
 }
 
 func TestHeaderExplainsWhatIsWrong(t *testing.T) {
-	t.Chdir(t.TempDir())
+	t.Chdir(testenv.TempDir(t))
 	require.NoError(t, os.WriteFile("file", nil, 0o600))
 	for _, c := range []struct {
 		args    []string
