@@ -31,17 +31,20 @@ func NewCond(l sync.Locker) *Cond { return &Cond{L: l} }
 
 // Wait releases c.L, sleeps until [Cond.Signal] or [Cond.Broadcast] wakes it, and
 // takes c.L again. The caller must hold c.L.
-func (c *Cond) Wait() { c.wait("Wait", waitq.Limit{}) }
+func (c *Cond) Wait() { c.wait("Wait", &waitq.Limit{}) }
 
 // WaitFor is [Cond.Wait] for at most d, and reports whether it was woken. Either
 // way it returns holding c.L, which can take longer than d.
-func (c *Cond) WaitFor(d time.Duration) bool { return c.wait("WaitFor", waitq.For(d)) }
+func (c *Cond) WaitFor(d time.Duration) bool {
+	limit := waitq.For(d)
+	return c.wait("WaitFor", &limit)
+}
 
 // WaitContext is [Cond.Wait] until ctx is done. It returns nil if it was woken,
 // and otherwise ctx.Err(), in which case it has used up no Signal. Either way it
 // returns holding c.L.
 func (c *Cond) WaitContext(ctx context.Context) error {
-	if c.wait("WaitContext", waitq.Until(ctx)) {
+	if limit := waitq.Until(ctx); c.wait("WaitContext", &limit) {
 		return nil
 	}
 	return ctx.Err()
@@ -59,33 +62,50 @@ func (c *Cond) Broadcast() { c.waiters.WakeAll() }
 type leveledLocker interface{ Unlocked(func()) }
 
 // wait reports whether it was woken.
-func (c *Cond) wait(call string, limit waitq.Limit) bool {
+func (c *Cond) wait(call string, limit *waitq.Limit) bool {
+	m, isMutex := c.L.(*Mutex)
+	if !isMutex || m.held() != lockstate.Locked {
+		return c.waitOnAnyLock(call, *limit)
+	}
+	if !limit.Endless() && limit.Expired() {
+		return false
+	}
+	w := c.waiters.Join(limit)
+	m.Unlock()
+	how := w.Sleep(limit)
+	m.Lock()
+	return how != waitq.Withdrawn
+}
+
+// waitOnAnyLock is wait for a lock that may have levels, or may panic on being released.
+func (c *Cond) waitOnAnyLock(call string, limit waitq.Limit) bool {
 	c.checkHeld(call)
 	if limit.Expired() {
 		return false
 	}
-	w := waitq.NewWaiter()
-	c.waiters.Push(w)
-	defer c.abandon(w)
+	w := c.waiters.Join(&limit)
 	if l, ok := c.L.(leveledLocker); ok {
-		return sleepUnlocked(l, w, limit)
+		return c.sleepUnlocked(l, w, limit) != waitq.Withdrawn
 	}
+	var how waitq.Outcome
+	defer c.abandon(w, &how)
 	c.L.Unlock()
-	woken := w.Sleep(&limit) != waitq.Withdrawn
+	how = w.Sleep(&limit)
 	c.L.Lock()
-	return woken
+	return how != waitq.Withdrawn
 }
 
-// sleepUnlocked is apart from wait so that only its callers pay for the closure.
-func sleepUnlocked(l leveledLocker, w *waitq.Waiter, limit waitq.Limit) bool {
-	woken := false
-	l.Unlocked(func() { woken = w.Sleep(&limit) != waitq.Withdrawn })
-	return woken
+// sleepUnlocked stands apart so that only its callers pay for the closure.
+func (c *Cond) sleepUnlocked(l leveledLocker, w *waitq.Waiter, limit waitq.Limit) (how waitq.Outcome) {
+	defer c.abandon(w, &how)
+	l.Unlocked(func() { how = w.Sleep(&limit) })
+	return how
 }
 
-// abandon leaves no waiter behind, and uses up no Signal, if c.L panicked on being released.
-func (c *Cond) abandon(w *waitq.Waiter) {
-	if !w.Left() && w.Withdraw() == waitq.Woken {
+// abandon leaves no waiter behind, and uses up no Signal, if w has no outcome
+// because c.L panicked on being released.
+func (c *Cond) abandon(w *waitq.Waiter, how *waitq.Outcome) {
+	if *how == 0 && w.Withdraw() == waitq.Woken {
 		c.Signal()
 	}
 }

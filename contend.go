@@ -12,49 +12,42 @@ import (
 	"github.com/threadcritical/threadcritical/internal/waitq"
 )
 
-const (
-	// A waiter passed over for this long claims a turn. Turns cost a goroutine
-	// switch each, so less would cost throughput; sync.Mutex waits 1 ms.
-	starvedAfter = 500 * time.Microsecond
-
-	// Each look at the lock takes its cache line from the holder, so a spinner
-	// looks seldom. In all it spins for about what a sleep and a wake cost.
-	spinPause = 750 * time.Nanosecond
-	spinLooks = 4
-)
-
-// A contender is one call that found the lock taken.
+// A contender is one call that found the lock taken. It is kept small, as are the
+// frames below it: a waiter whose stack has to grow costs several microseconds.
 type contender struct {
 	m     *Mutex
-	limit waitq.Limit
+	limit *waitq.Limit
 
 	// Set when it first has to sleep.
-	room   *lockstate.Room
-	thread managed.Thread
-	since  time.Duration
+	room    *lockstate.Room
+	listing *waitq.Waiter // Its entry in room.InOS.
+
+	// Readings of sched.Now.
+	since     time.Duration // When it first slept.
+	firstWake time.Duration // When it reached the front, where it then stays; or 0.
+	now       time.Duration // When it last slept or woke.
 
 	// answering is true while the other waiters depend on this one, because a
 	// wake was spent on it. It must ask for the next wake on their behalf.
-	answering bool
-	hadTurn   bool // It has been woken before, so it keeps its place at the front.
-	sleptInOS bool
-	listing   *waitq.Waiter // Its entry in room.InOS.
+	answering    bool
+	sleptInOS    bool
+	sleptBriefly bool
 }
 
 // contend takes m, unless limit runs out first.
-func (m *Mutex) contend(limit waitq.Limit) bool {
+func (m *Mutex) contend(limit *waitq.Limit) bool {
 	c := contender{m: m, limit: limit}
-	defer c.unlist()
-	for {
-		if c.spin() {
-			c.passOn(c.answering && c.starved())
-			return true
-		}
+	took := true
+	for !c.spin() {
 		if c.limit.Expired() {
-			return c.giveUp()
+			took = c.giveUp()
+			break
 		}
 		c.sleep()
 	}
+	c.passOn(won)
+	c.unlist()
+	return took
 }
 
 // tryReserved takes a reserved lock. TryLock must not fail on a lock that nobody
@@ -75,41 +68,34 @@ func (m *Mutex) tryReserved() bool {
 	}
 }
 
-// spin tries for the lock for a short while, and reports whether it took it.
-func (c *contender) spin() bool {
-	for look := 0; ; look++ {
-		held := c.m.held()
-		if c.mayTake(held) && c.m.move(held, lockstate.Locked) {
-			return true
-		}
-		if look == spinLooks || held == lockstate.Reserved || !sched.CanSpin() {
-			return false
-		}
-		sched.Pause(spinPause)
-	}
+func (c *contender) try() bool {
+	held := c.m.held()
+	return c.mayTake(held) && c.m.move(held, lockstate.Locked)
 }
 
 func (c *contender) mayTake(held uint32) bool {
 	return held == lockstate.Free || held == lockstate.Reserved && c.answering && !c.behindSleepers()
 }
 
-func (c *contender) starved() bool { return c.room != nil && sched.Now()-c.since >= starvedAfter }
-
 // sleep returns when it is worth trying again.
 func (c *contender) sleep() {
+	c.now = sched.Now()
 	if c.room == nil {
-		c.room, c.thread, c.since = c.m.state.EnsureRoom(), managed.Current(), sched.Now()
+		c.room, c.since = c.m.state.EnsureRoom(), c.now
 	}
-	if c.thread != nil {
-		c.thread.Block()
-		defer c.unblock()
+	thread := managed.Current()
+	if thread != nil {
+		thread.Block()
 	}
 	if c.enterOS() {
 		c.sleepInOS()
 	} else {
 		c.park()
 	}
-	c.hadTurn = c.hadTurn || c.answering
+	if thread != nil {
+		c.unblock(thread)
+	}
+	c.noteWake()
 }
 
 func (c *contender) newWaiter() *waitq.Waiter {
@@ -120,26 +106,26 @@ func (c *contender) newWaiter() *waitq.Waiter {
 
 // unblock waits out a suspension, during which nobody may depend on this thread.
 // If one begins between the check and Unblock, the watchdog sees to the others.
-func (c *contender) unblock() {
-	if c.thread.Suspended() {
-		c.passOn(false)
+func (c *contender) unblock(thread managed.Thread) {
+	if thread.Suspended() {
+		c.passOn(unused)
 		c.m.wakeNext()
 	}
-	c.thread.Unblock()
+	thread.Unblock()
 }
 
 func (c *contender) park() {
 	c.unlist()
 	w := c.newWaiter()
-	if c.hadTurn {
+	if c.firstWake != 0 {
 		c.room.Front.Push(w)
 	} else {
 		c.room.Back.Push(w)
 	}
 	if c.answering {
-		c.passOn(c.starved())
+		c.passOn(lost)
 	} else if !c.room.Answering.Load() {
-		c.ask(lockstate.WakeParked)
+		c.ask(lockstate.WakeParked, unused)
 	}
 	// A reservation made since the last look may have been meant for this
 	// waiter, but then its wake finds w in the queue.
@@ -150,24 +136,26 @@ func (c *contender) park() {
 		c.answering = w.Withdraw() == waitq.Woken || held == lockstate.Reserved
 		return
 	}
-	limit := c.parkLimit(w)
-	c.answering = w.SleepForLock(&limit) == waitq.Woken
+	if !c.limit.Endless() && waitq.InBubble() {
+		c.answering = c.sleepInBubble(w) == waitq.Woken
+		return
+	}
+	c.answering = w.SleepForLock(c.limit) == waitq.Woken
 }
 
 // ask sets bits in Wanted, and reports whether any was new.
-func (c *contender) ask(bits uint32) bool {
+func (c *contender) ask(bits uint32, after result) bool {
 	if bits&^atomic.LoadUint32(&c.m.state.Wanted) == 0 {
 		return false
 	}
-	c.room.AskedAt.Store(int64(sched.Now()))
+	c.room.ReserveAt.Store(int64(c.reserveAt(after)))
 	atomic.OrUint32(&c.m.state.Wanted, bits)
 	return true
 }
 
 // passOn asks for the next wake on behalf of the other waiters, if they depend
-// on this one. With claim, it asks for the lock to be reserved too: a starved
-// waiter that wins does so, since those behind it have waited nearly as long.
-func (c *contender) passOn(claim bool) {
+// on this one.
+func (c *contender) passOn(after result) {
 	if !c.answering {
 		return
 	}
@@ -180,11 +168,11 @@ func (c *contender) passOn(claim bool) {
 	}
 	if c.sleptInOS && lockstate.GlobalSection().Sleep.Sleepers.Load() != 0 {
 		bits |= lockstate.WakeSleeper
+		if after == won && c.starved() {
+			bits |= lockstate.Claim // Those behind it have waited nearly as long.
+		}
 	}
-	if bits != 0 && claim {
-		bits |= lockstate.Claim
-	}
-	c.ask(bits)
+	c.ask(bits, after)
 }
 
 // giveUp leaves without stranding anyone. A waiter must not wake another: frozen
@@ -192,7 +180,7 @@ func (c *contender) passOn(claim bool) {
 // it becomes the holder itself, and reports true. That also ends any reservation.
 func (c *contender) giveUp() bool {
 	if c.answering {
-		c.passOn(false)
+		c.passOn(unused)
 		if c.room.HasParked() && !c.m.watch(c.room) {
 			c.standInForWatchdog(nil)
 		}

@@ -15,16 +15,14 @@ func (c *contender) standInForWatchdog(w *waitq.Waiter) {
 	c.poll(w, 100*time.Microsecond)
 }
 
-// parkLimit returns the limit for one sleep. A limited wait in a bubble lets the
-// bubble's clock run, although the holder may be outside, on the real one.
-func (c *contender) parkLimit(w *waitq.Waiter) waitq.Limit {
-	if c.limit.Endless() || !sched.InBubble() {
-		return c.limit
-	}
+// sleepInBubble makes one sleep of a limited wait. That lets the bubble's clock
+// run, although the holder may be outside, on the real one.
+func (c *contender) sleepInBubble(w *waitq.Waiter) waitq.Outcome {
 	// Give such a holder real time to finish, and keep a timer pending so that
 	// the bubble does not take itself for deadlocked.
 	c.poll(w, 2*time.Millisecond)
-	return c.limit.Within(time.Hour)
+	limit := c.limit.Within(time.Hour)
+	return w.SleepForLock(&limit)
 }
 
 // poll yields for d of real time, or until the lock is free or w is woken.

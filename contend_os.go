@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/sched"
+	"github.com/threadcritical/threadcritical/internal/waitq"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // be cancelled does so only if it must: C can wake no parked goroutine.
 func (c *contender) maySleepInOS() bool {
 	lock := &c.m.state
-	return lock.IsGlobal() && (lock.SharedWithC() || !c.limit.Cancellable()) && !sched.InBubble()
+	return lock.IsGlobal() && (lock.SharedWithC() || !c.limit.Cancellable()) && !waitq.InBubble()
 }
 
 // enterOS takes a place among the OS sleepers, if this waiter is first in line.
@@ -54,22 +54,25 @@ func (c *contender) behindSleepers() bool {
 func (c *contender) sleepInOS() {
 	sleep := &lockstate.GlobalSection().Sleep
 	bits := uint32(lockstate.WakeSleeper | lockstate.GoSleeper)
-	if c.starved() {
+	if c.overdue() {
 		bits |= lockstate.Claim
 	}
-	wasAnswering := c.answering
-	c.passOn(false)
 	if c.listing == nil {
 		// Kept from one sleep to the next, so that the diagnostics never miss it.
 		c.listing = c.newWaiter()
 		c.room.InOS.Push(c.listing)
 	}
+	wasAnswering, after := c.answering, unused
+	if wasAnswering {
+		after = lost
+	}
+	c.passOn(after)
 	sleep.Sleepers.Add(1)
 	// Read before asking: the wake that answers the request advances it.
 	seen := sleep.Generation.Load()
-	asked := c.ask(bits)
+	asked := c.ask(bits, after)
 	if limit := c.osLimit(asked, wasAnswering); limit > 0 {
-		c.room.SleptAt.Store(int64(sched.Now()))
+		c.room.SleptAt.Store(int64(c.now))
 		backEnd.sleep(sleep, seen, limit)
 	}
 	sleep.Sleepers.Add(^uint32(0))
@@ -99,7 +102,7 @@ func (c *contender) osLimit(justAsked, wasAnswering bool) time.Duration {
 		}
 	case lockstate.Locked:
 		if !justAsked {
-			limit = min(max(sched.Now()-c.since, limit), maxSleep)
+			limit = min(max(c.now-c.since, limit), maxSleep)
 		}
 	}
 	if c.limit.Cancellable() {

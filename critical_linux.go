@@ -5,6 +5,8 @@ package threadcritical
 import (
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/threadcritical/threadcritical/internal/kernel"
 	"github.com/threadcritical/threadcritical/internal/lockstate"
 )
@@ -18,4 +20,7 @@ func osSleep(s *lockstate.Sleep, seen uint32, limit time.Duration) {
 // osWake wakes one sleeper. No thread can be frozen while it holds a kernel lock.
 func osWake(s *lockstate.Sleep) {
 	kernel.Private.Wake(&s.Generation, 1)
+	// Linux often queues the woken thread behind its waker, for a time slice of
+	// about 3 ms if the waker goes on to retake the lock.
+	_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // It cannot fail.
 }

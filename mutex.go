@@ -16,10 +16,11 @@ import (
 //	Locked    somebody holds it            Free (Unlock)
 //	Reserved  free, newcomers stand back   Locked (a woken waiter, TryLock), Free (Unlock, if nobody waits)
 //
-// A waiter spins, asks for a wake in Wanted, looks at Held again, and sleeps
-// (contend.go). Unlock stores Free and then looks at Wanted (release.go). Nobody
-// is handed the lock and no waiter holds an inner one, so all that a frozen waiter
-// can keep is a wake. The watchdog makes up for that (watchdog.go).
+// A waiter spins (spin.go), asks for a wake in Wanted, looks at Held again, and
+// sleeps (contend.go). Unlock stores Free and then looks at Wanted (release.go); it
+// reserves the lock if the waiter is starved (fairness.go). Nobody is handed the
+// lock and no waiter holds an inner one, so all that a frozen waiter can keep is a
+// wake. The watchdog makes up for that (watchdog.go).
 //
 // Goroutines park in Go. The first waiters of the global section sleep in the
 // OS, for which each critical_*.go supplies two functions:
@@ -37,8 +38,8 @@ import (
 // Each Unlock happens before the next successful Lock, TryLock, TryLockFor or
 // LockContext returns. A call that fails orders nothing.
 //
-// Waiters are not served in strict order, but one that has been passed over for
-// about half a millisecond gets a turn.
+// A running goroutine may overtake those that sleep, who are served in order. The
+// first of them gets a turn once it has waited for about half a millisecond.
 type Mutex struct {
 	state lockstate.Lock
 }
@@ -63,6 +64,8 @@ func (m *Mutex) TryLockFor(d time.Duration) bool {
 
 // LockContext waits for m until ctx is done. It returns nil if it took m, and
 // ctx.Err() if not. If ctx is already done, it does not take even a free lock.
+//
+//go:nosplit
 func (m *Mutex) LockContext(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -75,18 +78,22 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 
 const unlockOfUnlocked = "threadcritical: Mutex.Unlock of a mutex that is not locked"
 
+var endless waitq.Limit
+
 //go:noinline
-func (m *Mutex) lockSlow() { m.contend(waitq.Limit{}) }
+func (m *Mutex) lockSlow() { m.contend(&endless) }
 
 func (m *Mutex) tryLockForSlow(d time.Duration) bool {
 	if d <= 0 {
 		return m.tryReserved()
 	}
-	return m.contend(waitq.For(d))
+	limit := waitq.For(d)
+	return m.contend(&limit)
 }
 
 func (m *Mutex) lockContextSlow(ctx context.Context) error {
-	took := m.contend(waitq.Until(ctx))
+	limit := waitq.Until(ctx)
+	took := m.contend(&limit)
 	// Cancellation wins a tie. Unlock passes the wake on.
 	err := ctx.Err()
 	if took && err != nil {

@@ -2,7 +2,6 @@ package threadcritical
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/threadcritical/threadcritical/internal/lockstate"
 	"github.com/threadcritical/threadcritical/internal/sched"
@@ -35,8 +34,10 @@ func (m *Mutex) wakeNext() (readiedHeir bool) {
 	}
 	room := m.state.EnsureRoom()
 	room.Wakes.Add(1)
-	longHold := wanted&lockstate.WakeParked != 0 && sched.Now()-time.Duration(room.AskedAt.Load()) > starvedAfter
-	reserved := (longHold || wanted&lockstate.Claim != 0) && m.move(lockstate.Free, lockstate.Reserved)
+	now := int64(sched.Now())
+	room.WokeAt.Store(now)
+	due := wanted&(lockstate.WakeParked|lockstate.GoSleeper) != 0 && now >= room.ReserveAt.Load()
+	reserved := (due || wanted&lockstate.Claim != 0) && m.move(lockstate.Free, lockstate.Reserved)
 
 	// A goroutine asleep in the OS answers for the parked ones. It leaves
 	// GoSleepers before it clears Answering, so the opposite order is safe here.

@@ -22,8 +22,8 @@ var watchdog struct {
 
 const (
 	// A wake is unanswered after one whole tick. The number woken then doubles with
-	// each tick, so even a million frozen waiters are passed within 50 ms.
-	watchTick = 2 * time.Millisecond
+	// each tick, so even a million frozen waiters are passed within 100 ms.
+	watchTick = 4 * time.Millisecond
 
 	// C cannot call the watchdog, so waiters behind a C holder are polled.
 	quietTick = 20 * time.Millisecond
@@ -33,7 +33,7 @@ const (
 	calmTicks = 4
 
 	// Ticks without work before the watchdog ends, so that it is not started for every wait.
-	idleTicks = 5
+	idleTicks = 3
 
 	watchedBit = 1
 )

@@ -30,25 +30,24 @@ func (c cell) name(procs int) string {
 
 func (c cell) load() load {
 	inside, outside := measure.WorkOf(c.inside), measure.WorkOf(c.outside)
-	crowd := measure.Crowd{Size: c.goroutines, TimeEvery: measure.TimeEvery(c.inside + c.outside), Pinned: c.pinned}
-	if c.holder != nil {
-		crowd.TimeEvery = 1
-	}
+	crowd := measure.Crowd{Size: c.goroutines, Brief: c.holder == nil && measure.Brief(c.inside+c.outside), Pinned: c.pinned}
 	return func(newLock func() sync.Locker, d time.Duration) measure.Sample {
 		l, count := newLock(), alone[int]()
 		defer keepBusy(c.busy)()
 		if c.busy > 0 {
 			d *= 5 // Each busy goroutine runs for 10 ms at a time.
 		}
-		return crowd.Run(d, func(m *measure.Member) {
-			m.Lock(l)
-			*count++
-			inside.Do()
-			if c.holder != nil {
-				c.holder()
+		return crowd.RunBatches(d, func(m *measure.Member, n int) {
+			for range n {
+				m.Lock(l)
+				*count++
+				inside.Do()
+				if c.holder != nil {
+					c.holder()
+				}
+				l.Unlock()
+				outside.Do()
 			}
-			l.Unlock()
-			outside.Do()
 		})
 	}
 }

@@ -26,7 +26,7 @@ func programCases() []measure.Case {
 				l := load(func(newLock func() sync.Locker, d time.Duration) measure.Sample {
 					op, finish := p.build(newLock)
 					defer finish()
-					return measure.Crowd{Size: goroutines, TimeEvery: 61}.Run(d, op)
+					return measure.Crowd{Size: goroutines, Brief: true}.Run(d, op)
 				})
 				cases = append(cases, l.against("program", fmt.Sprintf("P=%d G=%d %s", procs, goroutines, p.name), procs, mutex, section))
 			}

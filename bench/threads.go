@@ -56,7 +56,7 @@ func (b boundCalls) onThread(d time.Duration) measure.Sample {
 	t, job := thread.New(nil, thread.Options{}), b.job()
 	must(t.Start() == nil)
 	defer t.Interrupt(nil)
-	return measure.Crowd{Size: b.callers, TimeEvery: 16}.Run(d, func(*measure.Member) { must(t.Call(context.Background(), job) == nil) })
+	return measure.Crowd{Size: b.callers}.Run(d, func(*measure.Member) { must(t.Call(context.Background(), job) == nil) })
 }
 
 // onChannel is the usual way at its cheapest: no context, no recover, and reply channels reused.
@@ -76,7 +76,7 @@ func (b boundCalls) onChannel(d time.Duration) measure.Sample {
 			r.reply <- r.f()
 		}
 	}()
-	return measure.Crowd{Size: b.callers, TimeEvery: 16}.Run(d, func(m *measure.Member) {
+	return measure.Crowd{Size: b.callers}.Run(d, func(m *measure.Member) {
 		requests <- request{job, replies[m.ID]}
 		must(<-replies[m.ID] == nil)
 	})

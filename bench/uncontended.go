@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -20,7 +21,7 @@ func uncontendedCases() []measure.Case {
 	sem, ch, other := semaphore.NewWeighted(1), make(chanLock, 1), make(chanLock, 1)
 	auto, manual := alone[event.Auto](), alone[event.Manual]()
 	cond, stdCond := threadcritical.NewCond(m), sync.NewCond(std)
-	nothing := func() {}
+	nothing, background := func() {}, context.Background()
 	chanContext := measure.Loop("channel", func(n int) {
 		for range n {
 			must(ch.LockContext(live) == nil)
@@ -170,6 +171,20 @@ func uncontendedCases() []measure.Case {
 			}
 		}),
 		chanContext,
+	)
+	add("LockContext, background", 1,
+		measure.Loop("Mutex", func(n int) {
+			for range n {
+				must(m.LockContext(background) == nil)
+				m.Unlock()
+			}
+		}),
+		measure.Loop("semaphore", func(n int) {
+			for range n {
+				must(sem.Acquire(background, 1) == nil)
+				sem.Release(1)
+			}
+		}),
 	)
 	add("Set, Wait", 1,
 		measure.Loop("Auto", func(n int) {

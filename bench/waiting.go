@@ -34,7 +34,7 @@ func behindRelocker(hold time.Duration) load {
 		})
 		defer relocker.Wait()
 		defer stop.Store(true)
-		return measure.Crowd{Size: 1, TimeEvery: 1}.Run(4*d, func(m *measure.Member) {
+		return measure.Crowd{Size: 1}.Run(4*d, func(m *measure.Member) {
 			time.Sleep(100 * µs)
 			m.Lock(l)
 			l.Unlock()

@@ -29,17 +29,21 @@ type Section struct {
 }
 
 // Lock takes s, waiting for as long as another goroutine holds it.
+//
+//go:nosplit
 func (s *Section) Lock() {
-	if s.fast() {
-		id := goroutine.Unchecked()
-		if s.state.Owner() == id {
+	if s.unusual() == 0 {
+		// The id is a call, which costs least after the swap.
+		if owner := s.state.Owner(); owner == 0 {
+			if s.takeFree() {
+				s.state.SetOwner(goroutine.Unchecked())
+				return
+			}
+		} else if owner == goroutine.Unchecked() {
 			s.deepen("Lock")
 			return
 		}
-		if s.takeFree(id) {
-			return
-		}
-	} else if s.byThread() && s.state.Owner() == 0 && s.takeFree(0) {
+	} else if s.byThread() && s.state.Owner() == 0 && s.takeFree() {
 		lockstate.OrderWithC()
 		runtime.LockOSThread()
 		if !s.ownQuickly(lockstate.KnownThread(), goroutine.Unchecked()) {
@@ -52,23 +56,31 @@ func (s *Section) Lock() {
 }
 
 // TryLock takes s unless another goroutine holds it, and reports whether it did.
-func (s *Section) TryLock() bool {
-	return s.fast() && s.takeFree(goroutine.Unchecked()) || s.take("TryLock", (*threadcritical.Mutex).TryLock)
-}
+func (s *Section) TryLock() bool { return s.tryLockFor("TryLock", 0) }
 
 // TryLockFor waits up to d for s, and reports whether it took it. If d is zero
 // or less, it tries once.
-func (s *Section) TryLockFor(d time.Duration) bool {
-	return s.fast() && s.takeFree(goroutine.Unchecked()) ||
-		s.take("TryLockFor", func(m *threadcritical.Mutex) bool { return m.TryLockFor(d) })
+func (s *Section) TryLockFor(d time.Duration) bool { return s.tryLockFor("TryLockFor", d) }
+
+//go:nosplit
+func (s *Section) tryLockFor(call string, d time.Duration) bool {
+	if s.unusual() == 0 && s.takeFree() {
+		s.state.SetOwner(goroutine.Unchecked())
+		return true
+	}
+	return s.take(call, func(m *threadcritical.Mutex) bool { return m.TryLockFor(d) })
 }
 
 // LockContext waits for s until ctx is done. It returns nil if it took a level,
 // and ctx.Err() if not. If ctx is already done it takes none, even for the holder.
 func (s *Section) LockContext(ctx context.Context) error {
 	err := ctx.Err()
-	if err != nil || s.fast() && s.takeFree(goroutine.Unchecked()) {
+	if err != nil {
 		return err
+	}
+	if s.unusual() == 0 && s.takeFree() {
+		s.state.SetOwner(goroutine.Unchecked())
+		return nil
 	}
 	s.take("LockContext", func(m *threadcritical.Mutex) bool {
 		err = m.LockContext(ctx)
@@ -79,8 +91,10 @@ func (s *Section) LockContext(ctx context.Context) error {
 
 // Unlock gives up one level of s. It panics if the caller does not hold s, and
 // leaves s as it was.
+//
+//go:nosplit
 func (s *Section) Unlock() {
-	if s.fast() && s.state.Owner() == goroutine.Unchecked() {
+	if s.unusual() == 0 && goroutine.Unchecked() == s.state.Owner() {
 		if extra := s.state.Extra(); extra != 0 {
 			s.state.SetExtra(extra - 1)
 			return
@@ -143,16 +157,14 @@ func (s *Section) mutex() *threadcritical.Mutex {
 	return (*threadcritical.Mutex)(unsafe.Pointer(&s.state.Lock))
 }
 
-// fast reports whether [goroutine.Unchecked] names the owners of s.
-func (s *Section) fast() bool { return goroutine.Trusted() && !s.byThread() }
+// unusual is 0 if [goroutine.Unchecked] names the owners of s. As a number it costs one branch.
+func (s *Section) unusual() uint32 {
+	return s.state.Flags.Load()&lockstate.ByThread | goroutine.Doubt()
+}
 
-func (s *Section) takeFree(id int64) bool {
-	// Not TryLock, which would take a turn that is reserved for a starved waiter.
-	if !atomic.CompareAndSwapUint32(&s.state.Lock.Held, lockstate.Free, lockstate.Locked) {
-		return false
-	}
-	s.state.SetOwner(id)
-	return true
+// takeFree is not TryLock, which would take a turn that is reserved for a starved waiter.
+func (s *Section) takeFree() bool {
+	return atomic.CompareAndSwapUint32(&s.state.Lock.Held, lockstate.Free, lockstate.Locked)
 }
 
 // take adds a level, calling acquire if the caller holds none.

@@ -40,17 +40,27 @@ func (e *Auto) TryWait() bool { return e.set.CompareAndSwap(true, false) }
 // Wait waits for a Set, and uses it up.
 func (e *Auto) Wait() {
 	if !e.TryWait() {
-		wait(e, waitq.Limit{})
+		e.wait(waitq.Limit{})
 	}
 }
 
 // WaitFor is [Auto.Wait] for at most d, and reports whether it used up a Set. If
 // d is zero or less, it tries once.
-func (e *Auto) WaitFor(d time.Duration) bool { return e.TryWait() || wait(e, waitq.For(d)) }
+func (e *Auto) WaitFor(d time.Duration) bool { return e.TryWait() || e.wait(waitq.For(d)) }
 
 // WaitContext is [Auto.Wait] until ctx is done. It returns nil if it used up a Set,
 // and ctx.Err() if not. If ctx is already done, it leaves even a set event alone.
 func (e *Auto) WaitContext(ctx context.Context) error { return waitContext(ctx, e) }
+
+func (e *Auto) wait(limit waitq.Limit) bool {
+	for !limit.Expired() {
+		w := e.waiters.Join(&limit)
+		if sleep(w, !e.set.Load(), &limit) == waitq.Woken || !limit.Expired() && e.TryWait() {
+			return true
+		}
+	}
+	return false
+}
 
 func (e *Auto) enlist(w *waitq.Waiter) bool {
 	e.waiters.Push(w)

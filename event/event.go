@@ -31,6 +31,8 @@ type Event interface {
 	// WaitContext is Wait until ctx is done.
 	WaitContext(ctx context.Context) error
 
+	// wait reports whether the event was set before limit ran out.
+	wait(limit waitq.Limit) bool
 	// enlist queues w for the next Set. It reports false if a Set may have come too soon to see w.
 	enlist(w *waitq.Waiter) bool
 	isNil() bool
@@ -72,19 +74,8 @@ func WaitAny(ctx context.Context, events ...Event) (int, error) {
 	return -1, ctx.Err()
 }
 
-// wait reports whether e was set before limit ran out. Preconditions: TryWait has just failed.
-func wait(e Event, limit waitq.Limit) bool {
-	for !limit.Expired() {
-		w := waitq.NewWaiter()
-		if sleep(w, e.enlist(w), &limit) == waitq.Woken || !limit.Expired() && e.TryWait() {
-			return true
-		}
-	}
-	return false
-}
-
 func waitContext(ctx context.Context, e Event) error {
-	if ctx.Err() == nil && (e.TryWait() || wait(e, waitq.Until(ctx))) {
+	if ctx.Err() == nil && (e.TryWait() || e.wait(waitq.Until(ctx))) {
 		return nil
 	}
 	return ctx.Err()

@@ -50,13 +50,13 @@ func (e *Manual) TryWait() bool { return e.state.Load() == &isSet }
 // Wait waits until e is set.
 func (e *Manual) Wait() {
 	if !e.TryWait() {
-		wait(e, waitq.Limit{})
+		e.wait(waitq.Limit{})
 	}
 }
 
 // WaitFor is [Manual.Wait] for at most d, and reports whether e was set. If d is
 // zero or less, it looks once.
-func (e *Manual) WaitFor(d time.Duration) bool { return e.TryWait() || wait(e, waitq.For(d)) }
+func (e *Manual) WaitFor(d time.Duration) bool { return e.TryWait() || e.wait(waitq.For(d)) }
 
 // WaitContext is [Manual.Wait] until ctx is done. It returns nil if e was set, and
 // ctx.Err() if not, or if ctx was already done.
@@ -89,6 +89,14 @@ func (e *Manual) round() *round {
 		}
 		e.state.CompareAndSwap(nil, new(round))
 	}
+}
+
+func (e *Manual) wait(limit waitq.Limit) bool {
+	if limit.Expired() {
+		return false
+	}
+	w := waitq.NewWaiter()
+	return sleep(w, e.enlist(w), &limit) == waitq.Woken
 }
 
 func (e *Manual) enlist(w *waitq.Waiter) bool {

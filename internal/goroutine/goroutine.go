@@ -30,6 +30,9 @@ func ID() int64 {
 // path can have both inlined, which [ID] is too large for.
 func Trusted() bool { return verdict.Load() == trusted }
 
+// Doubt is 0 exactly when [Trusted] is true.
+func Doubt() uint32 { return verdict.Load() ^ trusted }
+
 // Unchecked returns what [ID] returns, provided that [Trusted] is true.
 func Unchecked() int64 { return goid.Get() }
 

@@ -23,7 +23,7 @@ const (
 	WakeParked  = 1 << iota // A goroutine is parked in the room.
 	WakeSleeper             // A thread sleeps in the OS.
 	GoSleeper               // That thread runs Go, and will see to the parked goroutines.
-	Claim                   // A waiter is starved: reserve the lock.
+	Claim                   // A sleeper is starved: reserve the lock. Goroutines also use Room.ReserveAt.
 )
 
 // A Lock is the state of a Mutex.
@@ -47,7 +47,9 @@ type Room struct {
 	Answering atomic.Bool
 
 	GoSleepers atomic.Int32  // Goroutines asleep in the OS, frozen ones included.
-	AskedAt    atomic.Int64  // When a wake was last asked for, by sched.Now.
+	ReserveAt  atomic.Int64  // From when, by sched.Now, a wake reserves the lock for the goroutine woken.
+	WokeAt     atomic.Int64  // When the last wake was given.
+	HotUntil atomic.Int64 // Until when a woken waiter lets the holder run on; see the root's spin.go.
 	SleptAt    atomic.Int64  // When a goroutine last went to sleep in the OS.
 	Wakes      atomic.Uint32 // Counts wakes, to show the watchdog that the lock is moving.
 	Watch      atomic.Uint32 // Twice the number of calls to the watchdog, plus one while it watches.

@@ -46,4 +46,7 @@ func (l *Limit) Within(d time.Duration) Limit {
 	return Limit{ctx: l.ctx, deadline: time.Now().Add(l.Clamp(d))}
 }
 
-func (l *Limit) timed() bool { return !l.deadline.IsZero() }
+// needsCallback reports whether a sleep must be ended by another goroutine when l runs out.
+func (l *Limit) needsCallback() bool { return l.timed() || l.ctx != nil && InBubble() }
+
+func (l *Limit) timed() bool { return l.deadline != (time.Time{}) }

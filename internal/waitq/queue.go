@@ -12,6 +12,8 @@ package waitq
 import (
 	"iter"
 	"sync/atomic"
+
+	"github.com/threadcritical/threadcritical/internal/managed"
 )
 
 // A Queue holds waiters in order of arrival. The zero Queue is empty.
@@ -21,12 +23,17 @@ import (
 // later waiters, the last node is never unlinked, and no node is used twice. A
 // node that has dropped off the front links to itself, so that a goroutine that
 // was woken and then frozen does not keep every later node alive.
+//
+// Ahead of the list is one seat that is used again and again, so that a lone
+// waiter need not allocate.
 type Queue struct {
+	seat  atomic.Pointer[Waiter]
 	first atomic.Pointer[Waiter]
 	hint  atomic.Pointer[Waiter] // At or before the last node.
 
 	// Waiters with lower tickets belong to a WakeAll, which may still be under way.
-	flushed atomic.Uint64
+	flushed  atomic.Uint64
+	flushing atomic.Int32 // Calls to WakeAll under way. The seat is closed meanwhile.
 
 	// Withdrawals that may pass before the next sweep. Sweeping after half as
 	// many as there are waiters keeps both time and memory linear.
@@ -54,12 +61,43 @@ func (q *Queue) Push(w *Waiter) {
 	}
 }
 
+// Join adds a waiter for the calling goroutine at the back of q. The waiter may be
+// reused, so it must not be touched once Sleep or Withdraw has returned.
+func (q *Queue) Join(limit *Limit) *Waiter {
+	// A timer could fire late, on the next goroutine in the seat.
+	if managed.Current() == nil && !limit.needsCallback() && q.front() == nil && q.flushing.Load() == 0 {
+		seat := q.seat.Load()
+		if seat == nil {
+			seat = NewWaiter()
+			seat.queue, seat.isSeat = q, true
+			if q.seat.CompareAndSwap(nil, seat) {
+				return seat
+			}
+		} else if seat.state.CompareAndSwap(vacant, awake) {
+			return seat
+		}
+	}
+	w := NewWaiter()
+	q.Push(w)
+	return w
+}
+
 // Empty reports whether nobody is waiting.
-func (q *Queue) Empty() bool { return q.front() == nil }
+func (q *Queue) Empty() bool { return q.seated() == nil && q.front() == nil }
+
+func (q *Queue) seated() *Waiter {
+	if seat := q.seat.Load(); seat != nil && seat.state.Load()&1 == 0 {
+		return seat
+	}
+	return nil
+}
 
 // WakeOne wakes the longest waiter with [Woken], and reports whether there was
 // one. Suspended threads ahead of it must not use the wake up, so they get [Nudged].
 func (q *Queue) WakeOne() bool {
+	if seat := q.seated(); seat != nil && seat.end(Woken) {
+		return true
+	}
 	for w := q.front(); w != nil; w = q.front() {
 		if w.thread != nil && w.thread.Suspended() {
 			w.end(Nudged)
@@ -75,27 +113,39 @@ func (q *Queue) WakeAll() {
 	if q.Empty() {
 		return
 	}
-	limit := q.last().ticket + 1
+	q.flushing.Add(1)
+	limit := q.nextTicket()
 	for old := q.flushed.Load(); old < limit && !q.flushed.CompareAndSwap(old, limit); {
 		old = q.flushed.Load()
 	}
 	q.endBefore(limit, Woken)
+	q.flushing.Add(-1)
 }
 
-// NudgeAll is WakeAll with [Nudged].
+// NudgeAll is WakeAll with [Nudged], except that it may reach a latecomer too.
 func (q *Queue) NudgeAll() {
 	if !q.Empty() {
-		q.endBefore(q.last().ticket+1, Nudged)
+		q.endBefore(q.nextTicket(), Nudged)
 	}
 }
 
+func (q *Queue) nextTicket() uint64 {
+	if last := q.last(); last != nil {
+		return last.ticket + 1
+	}
+	return 0
+}
+
 func (q *Queue) endBefore(ticket uint64, how Outcome) {
+	if seat := q.seated(); seat != nil {
+		seat.end(how)
+	}
 	for w := q.front(); w != nil && w.ticket < ticket; w = q.front() {
 		w.end(how)
 	}
 }
 
-// All yields the waiters in order. It may miss those that come or go meanwhile.
+// All yields the waiters that were pushed, in order. It may miss those that come or go meanwhile.
 func (q *Queue) All() iter.Seq[*Waiter] {
 	return func(yield func(*Waiter) bool) {
 		var unseen uint64
@@ -131,8 +181,16 @@ func (q *Queue) last() *Waiter {
 	return w
 }
 
-// front drops the nodes ahead of the longest waiter, and returns it or nil.
+// front returns the longest waiter in the list, or nil.
 func (q *Queue) front() *Waiter {
+	if q.first.Load() == nil {
+		return nil
+	}
+	return q.skipToFront()
+}
+
+// skipToFront is front, and drops the nodes on the way.
+func (q *Queue) skipToFront() *Waiter {
 	for {
 		w := q.first.Load()
 		if w == nil || w.Waiting() {

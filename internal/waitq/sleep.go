@@ -11,11 +11,14 @@ import (
 // stopped meanwhile, and does not return while it is suspended. In a synctest
 // bubble the goroutine is durably blocked, as in sync.Cond.Wait.
 func (w *Waiter) Sleep(limit *Limit) Outcome {
-	if w.thread != nil {
-		w.thread.Block()
-		defer w.thread.Unblock()
+	thread := w.thread
+	if thread == nil {
+		return w.sleep(limit)
 	}
-	return w.sleep(limit)
+	thread.Block()
+	how := w.sleep(limit)
+	thread.Unblock()
+	return how
 }
 
 // SleepForLock is Sleep for the waiter of a lock, which tells its thread by
@@ -31,14 +34,12 @@ func (w *Waiter) SleepForLock(limit *Limit) Outcome {
 	return w.leave()
 }
 
-// sleep keeps nothing for reuse: sync.Pool has a lock that a frozen waiter could
-// hold, and a channel or timer made in a bubble is fatal outside it.
 func (w *Waiter) sleep(limit *Limit) Outcome {
 	switch {
 	case !w.Waiting():
 	case limit.Endless():
 		sched.Park(&w.state)
-	case limit.timed() || sched.InBubble():
+	case limit.needsCallback():
 		w.parkUntil(limit)
 	default:
 		w.selectOn(limit.ctx)
@@ -60,13 +61,17 @@ func (w *Waiter) parkUntil(limit *Limit) {
 
 // selectOn is faster than parkUntil, and takes none of the context's locks.
 func (w *Waiter) selectOn(ctx context.Context) {
-	w.bell = make(chan struct{})
-	if !w.state.CompareAndSwap(awake, onBell) {
-		return
+	b := takeBell()
+	w.bell = b
+	if w.state.CompareAndSwap(awake, onBell) {
+		select {
+		case <-b.ring:
+		case <-ctx.Done():
+			if !w.state.CompareAndSwap(onBell, uintptr(Withdrawn)) {
+				w.ringing = true // The waker may be frozen, so the bell is left to it.
+				return
+			}
+		}
 	}
-	select {
-	case <-w.bell:
-	case <-ctx.Done():
-		w.state.CompareAndSwap(onBell, uintptr(Withdrawn))
-	}
+	b.giveBack()
 }

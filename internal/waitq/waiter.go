@@ -29,6 +29,7 @@ const (
 	awake       = 0
 	onBell      = 2
 	onSemaphore = 6
+	vacant      = 7 // The seat, between waiters.
 	placeShift  = 3
 )
 
@@ -42,9 +43,10 @@ type Waiter struct {
 	queue  *Queue
 	thread managed.Thread
 
-	bell      chan struct{}
+	bell      *bell
 	semaphore sched.Semaphore
-	left      bool
+	isSeat    bool
+	ringing   bool // A waker has yet to ring the bell.
 
 	// Goroutine and Since describe the waiter in diagnostics. Set them before Push.
 	Goroutine int64
@@ -61,9 +63,6 @@ func NewWaiter() *Waiter {
 // Waiting reports whether the wait has yet to end.
 func (w *Waiter) Waiting() bool { return w.leader.state.Load()&1 == 0 }
 
-// Left reports whether the goroutine has been told the outcome. Only it may ask.
-func (w *Waiter) Left() bool { return w.left }
-
 // Withdraw ends the wait, unless a waker has just done so, and says which happened.
 func (w *Waiter) Withdraw() Outcome {
 	w.end(Withdrawn)
@@ -75,9 +74,13 @@ func (w *Waiter) WakeSelf() { w.end(Woken) }
 
 // leave returns the outcome of a wait that has ended.
 func (w *Waiter) leave() Outcome {
-	w.left = true
 	how := Outcome(w.state.Load() & (1<<placeShift - 1))
-	if how == Withdrawn && w.queue != nil {
+	switch {
+	case w.isSeat && w.ringing:
+		w.queue.seat.Store(nil) // The waker still needs it.
+	case w.isSeat:
+		w.state.Store(vacant)
+	case how == Withdrawn && w.queue != nil:
 		w.queue.noteWithdrawal()
 	}
 	return how
@@ -97,7 +100,7 @@ func (w *Waiter) end(how Outcome) bool {
 		switch state {
 		case awake:
 		case onBell:
-			close(leader.bell)
+			leader.bell.ring <- struct{}{}
 		case onSemaphore:
 			leader.semaphore.Release()
 		default:

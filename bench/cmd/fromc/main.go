@@ -86,8 +86,11 @@ func (s shape) on(name string, kind C.lock_kind) measure.Entrant {
 		defer pinner.Unpin()
 		crowd := C.crowd{
 			threads: C.int(s.threads), inside: C.int(measure.WorkOf(s.inside)), outside: C.int(measure.WorkOf(s.outside)),
-			time_every: C.int(measure.TimeEvery(s.inside + s.outside)), duration: C.int64_t(d),
+			time_every: 1, duration: C.int64_t(d),
 			waits: &timed[0], max_waits: C.int64_t(len(timed)),
+		}
+		if measure.Brief(s.inside + s.outside) {
+			crowd.time_every = 251
 		}
 		sample := measure.Timed(func() int {
 			C.run_crowd(kind, &crowd)
@@ -95,7 +98,7 @@ func (s shape) on(name string, kind C.lock_kind) measure.Entrant {
 		})
 		var waits measure.Waits
 		for _, wait := range timed[:min(int(crowd.timed), len(timed))] {
-			waits.Add(time.Duration(wait))
+			waits.Add(time.Duration(wait), 1)
 		}
 		return waits.Into(sample)
 	}}

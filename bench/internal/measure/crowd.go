@@ -10,20 +10,15 @@ import (
 // A Crowd is goroutines that repeat one operation until time is up.
 type Crowd struct {
 	Size int
-	// TimeEvery is how many operations there are to each whose wait is timed.
-	// Reading the clock for all would swamp a short one.
-	TimeEvery int
+	// Brief says that an operation is too short to read the clock around. Its
+	// throughput and its waits are then measured in separate runs.
+	Brief bool
 	// Pinned locks each goroutine to a thread.
 	Pinned bool
 }
 
-// TimeEvery returns a value for [Crowd.TimeEvery] that suits operations of about d.
-func TimeEvery(d time.Duration) int {
-	if d < 5*time.Microsecond {
-		return 251
-	}
-	return 1
-}
+// Brief returns the value of [Crowd.Brief] for operations of about d.
+func Brief(d time.Duration) bool { return d < 5*time.Microsecond }
 
 // A Member is one goroutine of a crowd.
 type Member struct {
@@ -32,27 +27,79 @@ type Member struct {
 	// Random is a new pseudo-random number for each operation.
 	Random uint64
 
-	timing bool
-	waited time.Duration
+	timing     bool
+	timed      sync.Locker
+	waited     time.Duration
+	shortWaits int
 }
 
 var epoch = time.Now()
 
 // Lock takes l, and counts the time that takes as a wait.
 func (m *Member) Lock(l sync.Locker) {
-	if !m.timing {
-		l.Lock()
-		return
+	if m.timing {
+		m.timed = l
+		l = (*stopwatch)(m)
 	}
-	start := time.Since(epoch)
 	l.Lock()
-	m.waited += time.Since(epoch) - start
+}
+
+// A stopwatch stands in for the lock, so that [Member.Lock] has one call and inlines.
+type stopwatch Member
+
+func (s *stopwatch) Unlock() { s.timed.Unlock() }
+
+func (s *stopwatch) Lock() {
+	start := time.Since(epoch)
+	s.timed.Lock()
+	s.waited += time.Since(epoch) - start
 }
 
 // Run repeats op for d. Operations under way then are finished, and counted.
 func (c Crowd) Run(d time.Duration, op func(*Member)) Sample {
+	return c.RunBatches(d, func(m *Member, n int) {
+		for range n {
+			m.Random = m.Random*6364136223846793005 + 1442695040888963407
+			op(m)
+		}
+	})
+}
+
+// RunBatches is Run for a function that does n operations, and so adds less to each.
+func (c Crowd) RunBatches(d time.Duration, do func(m *Member, n int)) Sample {
+	// Every operation of the run is timed. One that was singled out would leave the
+	// lock free for longer than the rest, and so lose it more often.
+	var waits Waits
+	timed := c.repeat(d, func(m *Member) int {
+		m.timing, m.waited = true, 0
+		if do(m, 1); m.waited > 0 {
+			m.record(&waits)
+		}
+		return 1
+	})
+	if !c.Brief {
+		return waits.Into(timed)
+	}
+	return waits.Into(c.repeat(d, func(m *Member) int {
+		const batch = 256
+		do(m, batch)
+		return batch
+	}))
+}
+
+// record keeps its own count of short waits for a while, to stay off the shared histogram.
+func (m *Member) record(waits *Waits) {
+	const keep = 32
+	if m.waited >= time.Microsecond {
+		waits.Add(m.waited, 1)
+	} else if m.shortWaits++; m.shortWaits%keep == 0 {
+		waits.Add(m.waited, keep)
+	}
+}
+
+// repeat has each member call step, which returns the number of its operations, for d.
+func (c Crowd) repeat(d time.Duration, step func(*Member) int) Sample {
 	var (
-		waits       Waits
 		ops         atomic.Int64
 		ready, done sync.WaitGroup
 		end         time.Duration
@@ -72,35 +119,26 @@ func (c Crowd) Run(d time.Duration, op func(*Member)) Sample {
 			}
 			padded := new(struct {
 				Member
-				_ [96]byte
+				_ [72]byte
 			})
 			m := &padded.Member
-			m.ID, m.Random = id, uint64(id)
+			m.ID, m.Random, m.shortWaits = id, uint64(id), id
 			ready.Done()
 			<-start
 			n := 0
-			for untilTimed := id % c.TimeEvery; !stop.Load(); n++ {
-				m.Random = m.Random*6364136223846793005 + 1442695040888963407
-				m.timing = untilTimed == 0
-				op(m)
-				if untilTimed--; m.timing {
-					if m.waited > 0 {
-						waits.Add(m.waited)
-					}
-					m.waited, untilTimed = 0, c.TimeEvery-1
-					if time.Since(epoch) > end {
-						stop.Store(true)
-					}
+			for !stop.Load() {
+				if n += step(m); time.Since(epoch) > end {
+					stop.Store(true)
 				}
 			}
 			ops.Add(int64(n))
 		})
 	}
 	ready.Wait()
-	return waits.Into(Timed(func() int {
+	return Timed(func() int {
 		end = time.Since(epoch) + d
 		close(start)
 		done.Wait()
 		return int(ops.Load())
-	}))
+	})
 }

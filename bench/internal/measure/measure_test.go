@@ -33,14 +33,14 @@ func ExampleCase_Run() {
 func TestPercentilesAreWithinFourPercent(t *testing.T) {
 	var waits measure.Waits
 	for i := range 10000 {
-		waits.Add(time.Duration(i) * time.Microsecond)
+		waits.Add(time.Duration(i)*time.Microsecond, 1)
 	}
 	s := waits.Into(measure.Sample{})
 	assert.InEpsilonSlice(t, []float64{5e6, 9.5e6, 9.9e6, 9.99e6}, []float64{s.P50, s.P95, s.P99, s.P999}, 0.04)
 }
 
 func TestCrowdTimesTheWaitForTheLock(t *testing.T) {
-	s := measure.Crowd{Size: 3, TimeEvery: 1}.Run(10*time.Millisecond, func(m *measure.Member) { m.Lock(slowLock{}) })
+	s := measure.Crowd{Size: 3}.Run(10*time.Millisecond, func(m *measure.Member) { m.Lock(slowLock{}) })
 	require.Positive(t, s.Time)
 	assert.Greater(t, s.P50, 0.95e6)
 }

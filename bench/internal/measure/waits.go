@@ -13,10 +13,10 @@ type Waits struct {
 	buckets [40 * bucketsPerDoubling]atomic.Int64
 }
 
-// Add records one wait.
-func (w *Waits) Add(d time.Duration) {
+// Add records n waits of d.
+func (w *Waits) Add(d time.Duration, n int64) {
 	bucket := int(math.Log2(float64(d+1)) * bucketsPerDoubling)
-	w.buckets[min(bucket, len(w.buckets)-1)].Add(1)
+	w.buckets[min(bucket, len(w.buckets)-1)].Add(n)
 }
 
 // Into returns s with the percentiles filled in.
