@@ -28,6 +28,7 @@ import (
 // waiter need not allocate.
 type Queue struct {
 	seat  atomic.Pointer[Waiter]
+	pace  pace
 	first atomic.Pointer[Waiter]
 	hint  atomic.Pointer[Waiter] // At or before the last node.
 

@@ -37,6 +37,8 @@ func (w *Waiter) SleepForLock(limit *Limit) Outcome {
 func (w *Waiter) sleep(limit *Limit) Outcome {
 	switch {
 	case !w.Waiting():
+	case limit.Endless() && w.isSeat:
+		w.parkInSeat()
 	case limit.Endless():
 		sched.Park(&w.state)
 	case limit.needsCallback():
