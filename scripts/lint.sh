@@ -24,7 +24,7 @@ check() {
 }
 
 check . linux/amd64
-check bench linux/amd64
+check bench linux/amd64 native
 check . linux/amd64 pthread
 check . windows/amd64
 check . darwin/arm64
