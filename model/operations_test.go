@@ -25,7 +25,7 @@ var update = flag.Bool("update", false, "rewrite "+listFile)
 var (
 	goFiles = []string{
 		"mutex.go", "unlock_amd64.go", "unlock_other.go", "contend.go", "contend_bubble.go",
-		"contend_os.go", "release.go", "watchdog.go",
+		"contend_os.go", "spin.go", "fairness.go", "release.go", "watchdog.go",
 	}
 
 	// Calls that touch shared memory: sync/atomic, the room and its queues, the OS, and package thread.

@@ -49,7 +49,7 @@ type Room struct {
 	GoSleepers atomic.Int32  // Goroutines asleep in the OS, frozen ones included.
 	ReserveAt  atomic.Int64  // From when, by sched.Now, a wake reserves the lock for the goroutine woken.
 	WokeAt     atomic.Int64  // When the last wake was given.
-	HotUntil atomic.Int64 // Until when a woken waiter lets the holder run on; see the root's spin.go.
+	HotUntil   atomic.Int64  // Until when a woken waiter lets the holder run on; see the root's spin.go.
 	SleptAt    atomic.Int64  // When a goroutine last went to sleep in the OS.
 	Wakes      atomic.Uint32 // Counts wakes, to show the watchdog that the lock is moving.
 	Watch      atomic.Uint32 // Twice the number of calls to the watchdog, plus one while it watches.
