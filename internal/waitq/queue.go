@@ -35,6 +35,7 @@ type Queue struct {
 	// Waiters with lower tickets belong to a WakeAll, which may still be under way.
 	flushed  atomic.Uint64
 	flushing atomic.Int32 // Calls to WakeAll under way. The seat is closed meanwhile.
+	choosing atomic.Int32 // Those of them that have yet to raise flushed.
 
 	// Withdrawals that may pass before the next sweep. Sweeping after half as
 	// many as there are waiters keeps both time and memory linear.
@@ -96,17 +97,31 @@ func (q *Queue) seated() *Waiter {
 // WakeOne wakes the longest waiter with [Woken], and reports whether there was
 // one. Suspended threads ahead of it must not use the wake up, so they get [Nudged].
 func (q *Queue) WakeOne() bool {
-	if seat := q.seated(); seat != nil && seat.end(Woken) {
-		return true
-	}
-	for w := q.front(); w != nil; w = q.front() {
+	for {
+		w := q.seated()
+		if w == nil {
+			if w = q.front(); w == nil {
+				return false
+			}
+			if q.seated() != nil {
+				continue // Taken since the first look, and perhaps before w came.
+			}
+		}
 		if w.thread != nil && w.thread.Suspended() {
 			w.end(Nudged)
-		} else if flushed := w.ticket < q.flushed.Load(); w.end(Woken) && !flushed {
+		} else if claimed := q.claimed(w); w.end(Woken) && !claimed {
 			return true
 		}
 	}
-	return false
+}
+
+// claimed reports whether a WakeAll under way may have counted w. In doubt it says
+// yes: that wakes one more during a WakeAll, where no could leave a latecomer asleep.
+func (q *Queue) claimed(w *Waiter) bool {
+	if w.isSeat {
+		return q.flushing.Load() != 0
+	}
+	return q.choosing.Load() != 0 || w.ticket < q.flushed.Load()
 }
 
 // WakeAll wakes everyone now waiting with [Woken], and nobody who comes later.
@@ -115,12 +130,22 @@ func (q *Queue) WakeAll() {
 		return
 	}
 	q.flushing.Add(1)
+	q.endBefore(q.claimList(), Woken)
+	q.flushing.Add(-1)
+}
+
+// claimList marks those now in the list as a WakeAll's, and returns the first ticket that is not.
+func (q *Queue) claimList() uint64 {
+	if q.front() == nil {
+		return 0
+	}
+	q.choosing.Add(1)
 	limit := q.nextTicket()
 	for old := q.flushed.Load(); old < limit && !q.flushed.CompareAndSwap(old, limit); {
 		old = q.flushed.Load()
 	}
-	q.endBefore(limit, Woken)
-	q.flushing.Add(-1)
+	q.choosing.Add(-1)
+	return limit
 }
 
 // NudgeAll is WakeAll with [Nudged], except that it may reach a latecomer too.
