@@ -32,6 +32,7 @@ const (
 	// holding. A waiter then yields, which costs half as much, for the time of this
 	// many switches (awkward).
 	yieldSwitches = 15
+	leastYield    = 20 * time.Nanosecond // No yield is quicker.
 )
 
 // spin tries for the lock for a short while, and reports whether it took it.
@@ -77,7 +78,9 @@ func (c *contender) spin() bool {
 }
 
 func (c *contender) yield() bool {
-	for sched.Now()-c.now < yieldSwitches*c.switchTime() && !c.limit.Expired() {
+	span := yieldSwitches * c.switchTime()
+	// Counted too: the clock moves in ticks on Windows, and under -tags faketime only when all sleep.
+	for left := span / leastYield; left > 0 && sched.Now()-c.now < span && !c.limit.Expired(); left-- {
 		runtime.Gosched()
 		if c.try() {
 			return true
