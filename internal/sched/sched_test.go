@@ -130,3 +130,18 @@ func TestPauseOfNoTimeEnds(t *testing.T) {
 		}
 	})
 }
+
+// A waiter that naps may have others depending on it, and a bubble's clock may be stopped.
+func TestNapTakesRealTimeAndNoneOfABubbles(t *testing.T) {
+	locktest.Bubble(t, func(t *testing.T) {
+		const naps = 1000
+		start, bubbleStart := sched.Now(), time.Now()
+		for range naps {
+			sched.Nap()
+		}
+		require.Zero(t, time.Since(bubbleStart))
+		if runtime.GOOS == "linux" { // Elsewhere it is a pause, of no promised length.
+			require.GreaterOrEqual(t, sched.Now()-start, naps*time.Microsecond)
+		}
+	})
+}

@@ -1,0 +1,100 @@
+package threadcritical_test
+
+import (
+	"context"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/threadcritical/threadcritical"
+	"github.com/threadcritical/threadcritical/critical"
+	"github.com/threadcritical/threadcritical/event"
+	"github.com/threadcritical/threadcritical/internal/goroutine"
+	"github.com/threadcritical/threadcritical/internal/locktest"
+	"github.com/threadcritical/threadcritical/internal/testenv"
+)
+
+// profiledWaits counts the block profile's events in the library's own sleeps.
+func profiledWaits() (n int64) {
+	size, _ := runtime.BlockProfile(nil)
+	records := make([]runtime.BlockProfileRecord, size+100)
+	size, _ = runtime.BlockProfile(records)
+	for _, record := range records[:size] {
+		for frames, more := runtime.CallersFrames(record.Stack()), true; more; {
+			var frame runtime.Frame
+			frame, more = frames.Next()
+			if strings.Contains(frame.Function, "waitq.(*Waiter).Sleep") || strings.HasSuffix(frame.Function, ".sleepInOS") {
+				n += record.Count
+				break
+			}
+		}
+	}
+	return n
+}
+
+// The cases are the rows of the table in docs/debugging.md.
+func TestStackDumpsAndTheBlockProfileShowWaitsAsDocumented(t *testing.T) {
+	runtime.SetBlockProfileRate(1)
+	defer runtime.SetBlockProfileRate(0)
+	check := func(name, reason string, profiled bool, wait, end func()) {
+		t.Run(name, func(t *testing.T) {
+			var id atomic.Int64
+			before := profiledWaits()
+			done := testenv.Go(func() {
+				id.Store(goroutine.ID())
+				wait()
+			})
+			testenv.Eventually(t, "a wait in ["+reason+"]", func() bool {
+				stack := goroutine.Stacks()[id.Load()]
+				return strings.Contains(stack, " ["+reason) && (strings.Contains(stack, "waitq.") || strings.Contains(stack, "sleepInOS"))
+			})
+			end()
+			testenv.Receive(t, "the waiter", done)
+			assert.Equal(t, profiled, profiledWaits() > before, "in the block profile")
+		})
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+
+	for _, kind := range locktest.Kinds() {
+		for _, call := range locktest.Waits() {
+			l := kind.New()
+			reason := map[string]string{"Lock": "semacquire", "TryLockFor": "sync.Cond.Wait", "LockContext": "select"}[call.Name]
+			profiled := call.Name != "TryLockFor"
+			if l == locktest.Lock(critical.Global()) && call.Name != "LockContext" {
+				if !sleepsInASystemCall {
+					continue
+				}
+				reason, profiled = "syscall", false
+			}
+			check(kind.Name+"."+call.Name, reason, profiled, func() { locktest.Visit(l, call.Take) }, locktest.Hold(t, l))
+		}
+	}
+
+	cond := threadcritical.NewCond(new(threadcritical.Mutex))
+	holding := func(wait func()) func() {
+		return func() {
+			cond.L.Lock()
+			defer cond.L.Unlock()
+			wait()
+		}
+	}
+	check("Cond.Wait", "sync.Cond.Wait", false, holding(cond.Wait), cond.Signal)
+	check("Cond.WaitFor", "sync.Cond.Wait", false, holding(func() { cond.WaitFor(time.Hour) }), cond.Signal)
+	check("Cond.WaitContext", "select", true, holding(func() { assert.NoError(t, cond.WaitContext(ctx)) }), cond.Signal)
+
+	for name, e := range map[string]event.Event{"Auto": new(event.Auto), "Manual": new(event.Manual)} {
+		check(name+".Wait", "sync.Cond.Wait", false, e.Wait, e.Set)
+		e.Reset()
+		check(name+".WaitFor", "sync.Cond.Wait", false, func() { e.WaitFor(time.Hour) }, e.Set)
+		e.Reset()
+		check(name+".WaitContext", "select", true, func() { assert.NoError(t, e.WaitContext(ctx)) }, e.Set)
+	}
+}
+
+// The systems on which the global section's OS sleep is known to be a system call.
+const sleepsInASystemCall = runtime.GOOS == "linux" || runtime.GOOS == "windows" || runtime.GOOS == "darwin"
