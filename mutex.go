@@ -38,7 +38,7 @@ import (
 // Each Unlock happens before the next successful Lock, TryLock, TryLockFor or
 // LockContext returns. A call that fails orders nothing.
 //
-// A running goroutine may overtake those that sleep, who are served in order. The
+// A running goroutine may overtake those that sleep, who are woken in order. The
 // first of them gets a turn once it has waited for about half a millisecond.
 type Mutex struct {
 	state lockstate.Lock

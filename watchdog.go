@@ -22,7 +22,7 @@ var watchdog struct {
 
 const (
 	// A wake is unanswered after one whole tick. The number woken then doubles with
-	// each tick, so even a million frozen waiters are passed within 100 ms.
+	// each tick, so 10,000 frozen waiters, as many as Go has threads, take 16 ticks.
 	watchTick = 4 * time.Millisecond
 
 	// C cannot call the watchdog, so waiters behind a C holder are polled.
