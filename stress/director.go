@@ -67,7 +67,7 @@ func (d *director) direct(script script, first bool) error {
 	if r := d.config.replay; err == nil && r != nil && r.hit > 0 && d.result.Probes == 0 {
 		return undecided{fmt.Errorf("visit %d to %s never came; is this the same build?", r.hit, r.where)}
 	}
-	if err == nil && d.result.Probes+d.result.Laps == 0 {
+	if err == nil && d.result.checkedNothing() {
 		return undecided{errors.New("the window was never reached: no thread could be stopped inside the lock")}
 	}
 	return err

@@ -11,4 +11,7 @@ func DefaultShare(s Scenario) time.Duration {
 	return all[slices.Index(Scenarios(), s)].share(defaultDuration, all)
 }
 
-var TestArgs = testArgs
+var (
+	TestArgs       = testArgs
+	CheckedNothing = Result.checkedNothing
+)

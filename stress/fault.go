@@ -67,7 +67,7 @@ func (d *director) checkBoard() error {
 	}
 	for _, a := range stage.Players {
 		if method := d.child.Early(a); method != 0 {
-			return d.fault(d.timingProperty(), "%v gave up with over half of its time left.", method)
+			return d.fault(d.timingProperty(), "%v gave up well before its time was up.", method)
 		}
 	}
 	return d.ctx.Err()

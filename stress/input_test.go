@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -90,6 +91,12 @@ func TestBadOptionIsRefused(t *testing.T) {
 		_, err := stress.Check(t.Context(), "refused", func() sync.Locker { return noLock{} }, option)
 		assert.ErrorContains(t, err, message)
 	}
+}
+
+func TestRunWithNoScenarioThatAppliesIsAnError(t *testing.T) {
+	others := slices.DeleteFunc(stress.Scenarios(), func(s stress.Scenario) bool { return s == stress.Reentrancy })
+	_, err := check(t, specimen("yielding").New, stress.Skip(others...))
+	assert.ErrorContains(t, err, "no scenario that applies")
 }
 
 func TestChildThatNeverReachesTheCallIsExplained(t *testing.T) {

@@ -48,7 +48,11 @@ func (d *director) interleave() error {
 		d.remark("not stepped: %v", err)
 		return nil
 	}
-	if r := d.config.replay; !freeze.Steps || r != nil && r.hit == 0 {
+	if !freeze.Steps {
+		return nil
+	}
+	if r := d.config.replay; r != nil && r.hit == 0 {
+		d.result.Technique = Running
 		return nil
 	}
 	v := &interleaver{director: d, shapes: d.shapes(), toWake: 5 * time.Millisecond}
@@ -128,13 +132,21 @@ func (v *interleaver) play() error {
 	if err := v.settle(stage.Contender); err != nil {
 		return err
 	}
-	// A latecomer shows a lock that has been wrongly marked free. It would also rescue a stranded waiter.
-	if v.scenario != LostWake {
-		if err := v.begin(stage.Bystander2, lock); err != nil {
+	if v.scenario != LostWake { // Latecomers would rescue a stranded waiter.
+		if err := v.sendLatecomers(); err != nil {
 			return err
 		}
 	}
 	return v.finish(true)
+}
+
+// sendLatecomers shows a lock that has been wrongly marked free. If the first finds it
+// rightly free, a second shows a wake that was left behind for a waiter that gave up.
+func (v *interleaver) sendLatecomers() error {
+	if err := v.begin(stage.Bystander2, lock); err != nil || len(v.busy()) > 0 {
+		return err
+	}
+	return v.begin(stage.Holder, lock)
 }
 
 // open brings about the shape's opening, and starts the contender's call.

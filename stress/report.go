@@ -75,6 +75,12 @@ type Result struct {
 // Failed reports whether r should fail a test.
 func (r Result) Failed() bool { return r.Verdict != Pass && !r.Excused }
 
+// checkedNothing reports whether r has no grounds for a pass. Where threads can be
+// stepped, laps alone are not enough.
+func (r Result) checkedNothing() bool {
+	return r.Probes == 0 && (r.Laps == 0 || r.Technique == Stepping)
+}
+
 // A Violation is a broken promise, with the evidence.
 type Violation struct {
 	// Property is the promise. A fault is filed under the scenario that checks it, whichever

@@ -72,7 +72,7 @@ func scripts() []script {
 		{FrozenHolder, "timed waits end even if the holder is frozen, and all recover when it resumes", 2, (*director).freezeHolder},
 		{Timeouts, "a wait with a limit ends at that limit, and not before", 1, (*director).timeouts},
 		{Reentrancy, "the holder can lock again, and only its last Unlock lets go", 3, (*director).reentrancy},
-		{Signals, "signals neither break the lock nor stretch or cut its timeouts", 2, (*director).signals},
+		{Signals, "signals neither break the lock nor stretch or cut its timeouts", 3, (*director).signals},
 		{Fairness, "reported, not judged: how evenly the lock is shared", 1, (*director).fairness},
 	}
 }

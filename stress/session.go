@@ -62,6 +62,9 @@ func (s *session) run() error {
 	planned := slices.DeleteFunc(scripts(), func(script script) bool {
 		return !s.config.chosen(script.scenario) || s.config.only == nil && s.irrelevant(script.scenario) != nil
 	})
+	if len(planned) == 0 {
+		return errors.New("the options leave no scenario that applies to this lock")
+	}
 	for i, script := range planned {
 		s.config.progress(script.scenario)
 		if err := s.runScenario(script, script.share(s.config.duration, planned), i == 0); err != nil {

@@ -74,7 +74,8 @@ func (d *director) worthTrying(s shape) bool {
 
 func (d *director) isBasic(s shape) bool {
 	if d.scenario != LostWake {
-		return s.meddle == takesLock && s.queued == 0 && (s.method == stage.Lock || s.opening == lockFree)
+		leavesAlone := s.expires && s.opening == lockHeld && s.meddle == nobodyComes
+		return s.queued == 0 && (leavesAlone || s.meddle == takesLock && (s.method == stage.Lock || s.opening == lockFree))
 	}
 	if s.opening == unlocking {
 		return s.meddle == takesLock && s.queued < 2

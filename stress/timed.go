@@ -1,15 +1,23 @@
 package stress
 
 import (
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/threadcritical/threadcritical/internal/freeze"
 	"github.com/threadcritical/threadcritical/internal/stage"
 )
 
+// stormTimeout is the length of a timed wait under signals. On a busy machine they come
+// milliseconds apart, and what each cuts off a wait must have time to add up.
+const stormTimeout = 200 * time.Millisecond
+
 // timeouts checks the methods that may give up, with nobody frozen.
-func (d *director) timeouts() error {
-	if err := d.repeat(d.share/2, nil, d.waitInVain); err != nil {
+func (d *director) timeouts() error { return d.waitAndHammer(stage.JudgedTimeout) }
+
+func (d *director) waitAndHammer(timeout time.Duration) error {
+	if err := d.repeat(d.share/2, nil, func() error { return d.waitInVain(timeout) }); err != nil {
 		return err
 	}
 	return d.hammerForTheRest()
@@ -17,19 +25,19 @@ func (d *director) timeouts() error {
 
 // waitInVain has each method that may give up wait for a lock that stays held, beside a
 // Lock, which must not. Then the timed ones wait for a lock that comes free.
-func (d *director) waitInVain() error {
+func (d *director) waitInVain(timeout time.Duration) error {
 	if err := d.do(stage.Holder, lock); err != nil {
 		return err
 	}
 	d.child.Tell(stage.Bystander2, pass)
 	var waiters []stage.Actor
 	for i, method := range (d.child.Methods(stage.Contender) & boundedMethods).Each() {
-		d.child.Tell(contenders[i], acquire(method, stage.JudgedTimeout))
+		d.child.Tell(contenders[i], acquire(method, timeout))
 		waiters = append(waiters, contenders[i])
 	}
 	d.result.Probes += 1 + len(waiters)
-	complaint := fmt.Sprintf("The lock stayed held, and a wait of at most %v did not end", stage.JudgedTimeout)
-	if err := d.expect(d.timingProperty(), 2*d.patience(), d.idle(waiters...), complaint); err != nil {
+	complaint := fmt.Sprintf("The lock stayed held, and a wait of at most %v did not end", timeout)
+	if err := d.expect(d.timingProperty(), timeout+2*d.patience(), d.idle(waiters...), complaint); err != nil {
 		return err
 	}
 	for i, method := range (d.child.Methods(stage.Contender) & timedMethods).Each() {
@@ -47,8 +55,12 @@ func (d *director) waitInVain() error {
 // signals repeats the checks that need no freezing while every player is being interrupted.
 func (d *director) signals() error {
 	stop := d.disturb()
-	err := d.timeouts()
-	d.remark("%d interruptions", len(stop()))
+	err := d.waitAndHammer(stormTimeout)
+	interruptions := len(stop())
+	if err == nil && interruptions == 0 {
+		return skipped{errors.New("no thread could be interrupted")}
+	}
+	d.remark("%d interruptions", interruptions)
 	return err
 }
 

@@ -57,6 +57,25 @@ func TestSoundLockPassesEveryScenario(t *testing.T) {
 	}
 }
 
+func TestScenarioWithNoTimeStillProbes(t *testing.T) {
+	needStepping(t)
+	t.Parallel()
+	report, err := check(t, specimen("yielding").New, stress.Skip(stress.Fairness), stress.Duration(time.Nanosecond))
+	require.NoError(t, err)
+	require.NotEmpty(t, report.Results)
+	for _, result := range report.Results {
+		assert.Equal(t, stress.Pass, result.Verdict, "%s: %v", result.Scenario, result)
+		assert.Positive(t, result.Probes, result.Scenario)
+	}
+}
+
+func TestLapsAloneAreNoPassWhereThreadsCanBeStepped(t *testing.T) {
+	assert.True(t, stress.CheckedNothing(stress.Result{Technique: stress.Running}))
+	assert.True(t, stress.CheckedNothing(stress.Result{Technique: stress.Stepping, Laps: 9}))
+	assert.False(t, stress.CheckedNothing(stress.Result{Technique: stress.Running, Laps: 9}))
+	assert.False(t, stress.CheckedNothing(stress.Result{Technique: stress.Stepping, Probes: 1}))
+}
+
 func TestSyncMutexFailsWhereAWaiterIsTrusted(t *testing.T) {
 	for _, scenario := range []stress.Scenario{stress.Reacquire, stress.Wake} {
 		t.Run(string(scenario), func(t *testing.T) {

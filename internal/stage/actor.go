@@ -124,8 +124,7 @@ func (p performer) ask(method Method, timeout time.Duration) (locked bool) {
 		callBegins()
 		locked = l.TryLockFor(timeout)
 		callEnds()
-		// Half, and only of a long wait: system timers may round down by a tick.
-		if !locked && timeout >= JudgedTimeout && time.Since(start) < timeout/2 {
+		if !locked && tooEarly(timeout, timeout-time.Since(start)) {
 			p.slot.early.Store(uint32(method))
 		}
 	case LockContext:
@@ -135,7 +134,7 @@ func (p performer) ask(method Method, timeout time.Duration) (locked bool) {
 		callBegins()
 		locked = l.LockContext(ctx) == nil
 		callEnds()
-		if deadline, _ := ctx.Deadline(); !locked && timeout >= JudgedTimeout && time.Until(deadline) > timeout/2 {
+		if deadline, _ := ctx.Deadline(); !locked && tooEarly(timeout, time.Until(deadline)) {
 			p.slot.early.Store(uint32(method))
 		}
 	default:
@@ -149,6 +148,12 @@ func (p performer) ask(method Method, timeout time.Duration) (locked bool) {
 
 // JudgedTimeout is the shortest timeout for which giving up early is noticed.
 const JudgedTimeout = 40 * time.Millisecond
+
+// tooEarly reports whether a wait gave up with more time left than a coarse clock can explain.
+// On Windows, both the timer and the clock may be a tick of 16 ms out.
+func tooEarly(timeout, left time.Duration) bool {
+	return timeout >= JudgedTimeout && left > min(timeout/2, JudgedTimeout)
+}
 
 func (p performer) unlock() {
 	l := p.lock()

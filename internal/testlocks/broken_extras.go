@@ -3,6 +3,8 @@ package testlocks
 import (
 	"context"
 	"runtime"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/petermattis/goid"
@@ -36,6 +38,35 @@ type wrongUnit struct{ boundedSleep }
 
 func (l *wrongUnit) TryLockFor(d time.Duration) bool {
 	return l.boundedSleep.TryLockFor(time.Duration(d.Microseconds()))
+}
+
+// strayWake counts its users, and one that gives up overlooks a wake already sent to it.
+type strayWake struct {
+	users atomic.Int32
+	wakes chan struct{}
+}
+
+func newStrayWake() sync.Locker { return &strayWake{wakes: make(chan struct{}, 8)} }
+
+func (l *strayWake) Lock() { _ = l.LockContext(context.Background()) }
+
+func (l *strayWake) LockContext(ctx context.Context) error {
+	if l.users.Add(1) == 1 {
+		return nil
+	}
+	select {
+	case <-l.wakes:
+		return nil
+	case <-ctx.Done():
+		l.users.Add(-1)
+		return ctx.Err()
+	}
+}
+
+func (l *strayWake) Unlock() {
+	if l.users.Add(-1) > 0 {
+		l.wakes <- struct{}{}
+	}
 }
 
 // uncounted lets its owner in again, and lets go at the first Unlock.

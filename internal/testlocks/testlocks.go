@@ -42,6 +42,7 @@ func Broken() []Specimen {
 		{Name: "releases-twice", New: of[releasesTwice], Breaks: stress.Exclusion, Narrow: true},
 		{Name: "torn-ticket", New: of[tornTicket], Breaks: stress.Exclusion, Narrow: true},
 		{Name: "careless-try", New: of[carelessTry], Breaks: stress.Exclusion, Narrow: true},
+		{Name: "stray-wake", New: newStrayWake, Breaks: stress.Exclusion, Narrow: true},
 		{Name: "registers-late", New: of[registersLate], Breaks: stress.LostWake, Narrow: true},
 		{Name: "looks-early", New: of[looksEarly], Breaks: stress.LostWake, Narrow: true},
 		{Name: "leaves-with-the-wake", New: of[leavesWithTheWake], Breaks: stress.LostWake, Narrow: true},
