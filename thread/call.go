@@ -55,7 +55,7 @@ type callQueue struct {
 func (t *Thread) Call(ctx context.Context, f func() error) error {
 	t.mustBeMade("Call")
 	if f == nil {
-		panic(t.String() + ": Call: nil function")
+		t.refuseNil("Call")
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -152,7 +152,11 @@ func (t *Thread) serve(ctx context.Context) error {
 			t.idle(ctx)
 			continue
 		}
-		spin := t.pace.worthSpinning(t.runNextCall() == watched)
+		caller := t.runNextCall()
+		if caller == parked {
+			t.pace.shareProcessor()
+		}
+		spin := t.pace.worthSpinning(caller == watched)
 		if spin != t.calls.eager.Load() {
 			t.calls.eager.Store(spin)
 		}

@@ -5,6 +5,7 @@ package thread_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -161,4 +162,25 @@ func TestCancellationRacingAnAnswerNeverMixesUpResults(t *testing.T) {
 		})
 	}
 	wg.Wait()
+}
+
+func TestStreamOfCallsLetsOtherGoroutinesRun(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	server := start(t, nil, thread.Options{})
+	caller := start(t, func(*thread.Thread) error {
+		for range 5 {
+			var ran atomic.Bool
+			go ran.Store(true)
+			for calls := 0; !ran.Load(); calls++ {
+				if err := server.Call(context.Background(), func() error { return nil }); err != nil {
+					return err
+				}
+				if calls > 2000 {
+					return errors.New("a runnable goroutine was passed over for 2,000 calls")
+				}
+			}
+		}
+		return nil
+	}, thread.Options{})
+	assert.NoError(t, caller.Join(patient(t)))
 }

@@ -18,6 +18,9 @@ const (
 	// maxRest caps the calls between two attempts to start a stream, and so holds
 	// the cost of attempts that fail to under 0.1 µs a call.
 	maxRest = 2047
+
+	// wakesPerYield keeps other goroutines' wait to a few milliseconds. A yield costs about one call.
+	wakesPerYield = 256
 )
 
 // A pace decides whether a thread spins for its next call, from how the last ones went.
@@ -25,6 +28,17 @@ type pace struct {
 	spinning bool
 	backoff  int // The length of the last rest.
 	rest     int // Calls to go before the next attempt.
+	wakes    int // Of sleeping callers, since the last yield.
+}
+
+// shareProcessor is told of each caller that had to be woken, and yields now and then.
+// Goroutines that wake each other go ahead of all others on their P until they are preempted,
+// and locked ones seldom are: the P spends nearly all its time passing between their threads.
+func (p *pace) shareProcessor() {
+	if p.wakes++; p.wakes == wakesPerYield {
+		p.wakes = 0
+		runtime.Gosched()
+	}
 }
 
 // worthSpinning is told whether the caller of the call just answered was still awake.

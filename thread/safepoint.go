@@ -57,6 +57,9 @@ func (t *Thread) takeInterrupt() error {
 // f must leave alone whatever suspenders inspect, except inside [Thread.Running].
 func (t *Thread) Blocking(f func()) {
 	t.mustBeCaller("Blocking")
+	if f == nil {
+		t.refuseNil("Blocking")
+	}
 	t.block()
 	defer t.unblock()
 	f()
@@ -66,6 +69,9 @@ func (t *Thread) Blocking(f func()) {
 // for as long as t is suspended. It is for callbacks from blocking code. Elsewhere it just calls f.
 func (t *Thread) Running(f func()) {
 	t.mustBeCaller("Running")
+	if f == nil {
+		t.refuseNil("Running")
+	}
 	t.running(f)
 }
 

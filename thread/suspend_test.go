@@ -5,6 +5,7 @@ package thread_test
 import (
 	"context"
 	"errors"
+	"io"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -228,4 +229,39 @@ func TestJoinerCountsAsStopped(t *testing.T) {
 	awaitHeld(t, joiner)
 	require.NoError(t, joiner.Resume())
 	assert.Equal(t, errStop, joiner.Join(patient(t)))
+}
+
+func TestSuspendedThreadHoldsNoLockThatItsSuspenderNeeds(t *testing.T) {
+	ctx := patient(t)
+	var idlers thread.Group
+	idler := start(t, nil, thread.Options{Group: &idlers})
+	server := start(t, nil, thread.Options{})
+	// Between them, these take every inner lock of the package.
+	uses := map[string]func() error{
+		"Suspend": func() error { return errors.Join(idler.Suspend(ctx), idler.Resume()) },
+		"Group":   func() error { return errors.Join(idlers.Suspend(ctx), idlers.Resume()) },
+		"Call":    func() error { return server.Call(ctx, func() error { return nil }) },
+		"Dump":    func() error { return thread.Dump(io.Discard) },
+	}
+	for name, use := range uses {
+		t.Run(name, func(t *testing.T) {
+			var steps atomic.Int64
+			busy := start(t, func(self *thread.Thread) (err error) {
+				for ; err == nil; steps.Add(1) {
+					err = errors.Join(use(), self.Safepoint())
+				}
+				return err
+			}, thread.Options{})
+			for range 50 {
+				awaitStep(t, &steps)
+				testenv.Finishes(t, "the suspender's calls", func() {
+					assert.NoError(t, busy.Suspend(ctx))
+					for _, use := range uses {
+						assert.NoError(t, use())
+					}
+					assert.NoError(t, busy.Resume())
+				})
+			}
+		})
+	}
 }

@@ -269,3 +269,5 @@ func (t *Thread) mustBeMade(call string) {
 		panic("thread: " + call + " on a Thread that did not come from New or Attach")
 	}
 }
+
+func (t *Thread) refuseNil(call string) { panic(t.String() + ": " + call + ": nil function") }

@@ -122,6 +122,11 @@ func TestMisusePanics(t *testing.T) {
 	} {
 		assert.Contains(t, panicOf(misuse), want)
 	}
+	require.NoError(t, thread.Attach(func(self *thread.Thread) error {
+		assert.Contains(t, panicOf(func() { self.Blocking(nil) }), "Blocking: nil function")
+		assert.Contains(t, panicOf(func() { self.Running(nil) }), "Running: nil function")
+		return nil
+	}, thread.Options{}))
 }
 
 func TestIteratorMayUseSafePoints(t *testing.T) {
