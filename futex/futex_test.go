@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical/internal/locktest"
 	"github.com/threadcritical/threadcritical/internal/managed"
 	"github.com/threadcritical/threadcritical/internal/testenv"
 )
@@ -50,17 +51,8 @@ func wakeUntil(t *testing.T, done <-chan struct{}, wake func()) {
 	t.Helper()
 	testenv.Eventually(t, "the waiter to be woken", func() bool {
 		wake()
-		return closed(done)
+		return locktest.Ended(done)
 	})
-}
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }
 
 func TestWaitReturnsIfTheWordDiffers(t *testing.T) {
@@ -104,7 +96,7 @@ func TestHugeTimeoutsWait(t *testing.T) {
 			var word atomic.Uint32
 			done := testenv.Go(func() { assert.True(t, c.WaitFor(&word, 0, d), d) })
 			c.WaitFor(new(atomic.Uint32), 0, 5*time.Millisecond)
-			require.False(t, closed(done), d)
+			require.False(t, locktest.Ended(done), d)
 			wakeUntil(t, done, func() { c.Wake(&word, 1) })
 		}
 	})
@@ -278,11 +270,11 @@ func TestParkedSharedWaiterSeesAChangeWithNoWake(t *testing.T) {
 		var word atomic.Uint32
 		done := testenv.Go(func() { WaitShared(&word, 0) })
 		time.Sleep(time.Minute)
-		require.False(t, closed(done))
+		require.False(t, locktest.Ended(done))
 		word.Store(1)
 		time.Sleep(longestPoll)
 		synctest.Wait()
-		require.True(t, closed(done))
+		require.True(t, locktest.Ended(done))
 	})
 }
 
