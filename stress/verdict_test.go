@@ -185,6 +185,26 @@ func TestReplayReturnsToTheSameInstruction(t *testing.T) {
 	}
 }
 
+func TestReplayOfASleepThatIsNotSeenAgainStopsWhereItEnds(t *testing.T) {
+	needStepping(t)
+	t.Parallel()
+	newLock := func() sync.Locker { return new(spinningTicket) }
+	token := violation(t, newLock, stress.Reacquire).Replay
+	// This lock never sleeps, and its first plan probes only sleepers.
+	fields := strings.SplitN(token, ",", 5)
+	violation(t, newLock, stress.Reacquire, stress.Replay(strings.Join([]string{fields[0], fields[1], "0", "1", fields[4] + "(asleep)"}, ",")))
+}
+
+type spinningTicket struct{ next, serving atomic.Int32 }
+
+func (l *spinningTicket) Unlock() { l.serving.Add(1) }
+
+func (l *spinningTicket) Lock() {
+	for mine := l.next.Add(1) - 1; l.serving.Load() != mine; {
+		continue
+	}
+}
+
 func TestReplayOfAnotherBuildIsInconclusive(t *testing.T) {
 	needStepping(t)
 	report, err := check(t, specimen("yielding").New, stress.Replay("wake,1,1,1,main.gone+0x4"), briefly)

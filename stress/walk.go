@@ -18,6 +18,7 @@ type walk struct {
 
 	stop       freeze.Stop
 	steps      int
+	cameFrom   uintptr // the instruction of the stop before, unless that was a sleep
 	visits     map[spot]int
 	doubtful   bool           // it is asleep, but perhaps only for want of the scheduler
 	probed     *freeze.Stop   // the stop of the latest probe
@@ -82,6 +83,10 @@ func (d *director) newWalk(a stage.Actor, order stage.Order, options freeze.Walk
 
 // advance moves w to its next stop. With linger, a sleep must last to count as one.
 func (d *director) advance(w *walk, linger bool) (err error) {
+	w.cameFrom = 0
+	if !w.asleep() {
+		w.cameFrom = w.stop.PC
+	}
 	if linger = linger || d.careful; linger {
 		w.stop, err = w.walker.Next(func() error { return d.linger(w) })
 	} else {
@@ -120,6 +125,8 @@ func (d *director) linger(w *walk) error {
 	return nil
 }
 
+const asleepSuffix = "(asleep)"
+
 // name identifies w's stop in any run of this build.
 func (d *director) name(w *walk) string {
 	name := ""
@@ -127,7 +134,7 @@ func (d *director) name(w *walk) string {
 		name = d.freezer.Name(w.stop.PC)
 	}
 	if w.asleep() {
-		name += "(asleep)"
+		name += asleepSuffix
 	}
 	return name
 }
@@ -135,7 +142,15 @@ func (d *director) name(w *walk) string {
 // atReplayedStop reports whether w has come to the stop that is being replayed.
 func (d *director) atReplayedStop(w *walk) bool {
 	r := d.config.replay
-	return r != nil && w.visits[w.spot()] == r.hit && d.name(w) == r.where
+	if r == nil {
+		return false
+	}
+	// A brief sleep, as in Gosched, is seen in one run and missed in the next. The
+	// thread is then frozen just where that sleep would have ended.
+	if w.cameFrom != 0 && !w.asleep() && d.freezer.Name(w.cameFrom)+asleepSuffix == r.where {
+		return w.visits[spot{pc: w.cameFrom}] >= r.hit
+	}
+	return w.visits[w.spot()] == r.hit && d.name(w) == r.where
 }
 
 // countProbe records that the lock is about to be probed with walks frozen where they stand.

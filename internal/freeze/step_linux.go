@@ -68,8 +68,10 @@ const leapLimit = 30 * time.Millisecond
 
 func (s *stepper) Leap(to Stop) (Stop, error) {
 	target := to.PC
-	if s.process.place(target).kind == native {
-		target = to.Caller // The way back from C is known only to a walk that went in by steps.
+	// The way back from C is known only to a walk that went in by steps, and a breakpoint
+	// in an atomic function would also stop the runtime's own calls of it.
+	if at := s.process.place(target); at.kind == native || at.outermost().atomic() {
+		target = to.Caller
 	}
 	if s.moving || s.arrived || s.signal != 0 || target == 0 || target == s.pc() || maxBreakpoints == 0 {
 		return s.Next(nil)
