@@ -33,9 +33,9 @@ type Section struct {
 //go:nosplit
 func (s *Section) Lock() {
 	if s.unusual() == 0 {
-		// The id is a call, which costs least after the swap.
+		// The id is a call, which costs least after the swap; takeFree would cost a branch.
 		if owner := s.state.Owner(); owner == 0 {
-			if s.takeFree() {
+			if atomic.CompareAndSwapUint32(&s.state.Lock.Held, lockstate.Free, lockstate.Locked) {
 				s.state.SetOwner(goroutine.Unchecked())
 				return
 			}
@@ -94,16 +94,18 @@ func (s *Section) LockContext(ctx context.Context) error {
 //
 //go:nosplit
 func (s *Section) Unlock() {
-	if s.unusual() == 0 && goroutine.Unchecked() == s.state.Owner() {
-		if extra := s.state.Extra(); extra != 0 {
-			s.state.SetExtra(extra - 1)
+	if s.unusual()|s.state.Extra() == 0 {
+		if id := goroutine.Unchecked(); id == s.state.Owner() {
+			s.state.SetOwner(0)
+			s.mutex().Unlock()
 			return
 		}
-		s.state.SetOwner(0)
-		s.mutex().Unlock()
-		return
-	}
-	if s.byThread() {
+	} else if s.unusual() == 0 {
+		if id := goroutine.Unchecked(); id == s.state.Owner() {
+			s.state.SetExtra(s.state.Extra() - 1)
+			return
+		}
+	} else if s.byThread() {
 		if holder := s.state.KnownHolder(); s.holdsOneGoLevel(holder) {
 			s.state.SetOwner(0)
 			s.forgetPin(holder)

@@ -22,8 +22,7 @@ inline c_leave() {
 
 inline c_spin() {
 	loadHeld();
-	WHEN(held == Reserved && sleptInOS) standsBack(WITH(c_turn_lapses)) END;
-	WHEN(held == Free || held == Reserved && sleptInOS && !yes) step(); take() END;
+	WHEN(held == Free || held == Reserved && sleptInOS && WITH(c_turn_lapses)) step(); take() END;
 	held = 0
 }
 

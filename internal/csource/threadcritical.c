@@ -125,28 +125,56 @@ static void pause_between_looks(void) {
 	}
 }
 
-static bool spin(struct tc_state *s, bool slept, bool starved) {
+/* Returns the value that it took the lock from, or TCRIT_LOCKED if it did not. */
+static uint32_t spin(struct tc_state *s, bool slept) {
 	for (int look = 0;; look++) {
 		uint32_t held = LOAD(s->held);
-		bool my_turn = held == TCRIT_RESERVED && slept && (starved || LOAD(s->sleep.sleepers) == 0);
-		if ((held == TCRIT_FREE || my_turn) && SWAP_IF(s->held, held, TCRIT_LOCKED))
-			return true;
+		if ((held == TCRIT_FREE || (held == TCRIT_RESERVED && slept)) && SWAP_IF(s->held, held, TCRIT_LOCKED))
+			return held;
 		if (look == SPIN_LOOKS || held == TCRIT_RESERVED)
-			return false;
+			return TCRIT_LOCKED;
 		pause_between_looks();
 	}
+}
+
+/* Turns come in rounds, in which the lock is reserved once for each sleeper. A turn
+ * leaves the lock idle while a thread wakes, so a round of n turns starts at most once in
+ * n * TURN_LENGTH. These are hints: a race costs a turn too many, or delays one. */
+enum { TURN_LENGTH = 250000 };
+static tc_int64 next_round;
+static uint32_t turns_left;
+
+/* Reports whether a round is under way, starting one if it is due. */
+static bool in_round(struct tc_state *s, int64_t now) {
+	if (PEEK(turns_left) != 0)
+		return true;
+	if (now < PEEK(next_round))
+		return false;
+	uint32_t sleepers = LOAD(s->sleep.sleepers);
+	POKE(next_round, now + (int64_t)sleepers * TURN_LENGTH);
+	POKE(turns_left, sleepers);
+	return true;
+}
+
+/* Counts a turn taken by the holder, and reports whether another is to follow. */
+static bool round_goes_on(struct tc_state *s, int64_t now) {
+	uint32_t left = PEEK(turns_left);
+	if (left == 0)
+		return in_round(s, now); /* The claim was a goroutine's, and it still waits. */
+	POKE(turns_left, left - 1);
+	return left > 1;
 }
 
 static void ask(struct tc_state *s, bool claim) {
 	OR(s->wanted, TCRIT_WAKE_SLEEPER | (claim ? TCRIT_CLAIM : 0));
 }
 
-static void sleep_once(struct tc_state *s, int64_t waited, int64_t left) {
+static void sleep_once(struct tc_state *s, int64_t now, int64_t waited, int64_t left) {
 	bool starved = waited >= TCRIT_STARVED_AFTER;
 	ADD(s->sleep.sleepers, 1);
 	/* Read before asking: the wake that answers the request advances it. */
 	uint32_t seen = LOAD(s->sleep.generation);
-	ask(s, starved);
+	ask(s, starved && in_round(s, now));
 	uint32_t held = LOAD(s->held);
 	/* Short while a missed wake would matter, then long, to save the processor. */
 	int64_t limit = held == TCRIT_LOCKED && starved ? least(waited, TCRIT_MAX_SLEEP) : TCRIT_STARVED_AFTER;
@@ -159,17 +187,18 @@ static void sleep_once(struct tc_state *s, int64_t waited, int64_t left) {
 static SLOW bool contend(struct tc_state *s, int64_t timeout) {
 	int error = os_error();
 	int64_t since = os_now(), waited = 0;
-	bool slept = false, took;
-	while (!(took = spin(s, slept, waited >= TCRIT_STARVED_AFTER)) && waited < timeout) {
-		sleep_once(s, waited, timeout - waited);
+	bool slept = false;
+	uint32_t from;
+	while ((from = spin(s, slept)) == TCRIT_LOCKED && waited < timeout) {
+		sleep_once(s, since + waited, waited, timeout - waited);
 		slept = true;
 		waited = os_now() - since;
 	}
-	/* Those behind a starved winner have waited nearly as long, so it claims for them. */
+	bool claim = from == TCRIT_RESERVED && round_goes_on(s, since + waited);
 	if (slept && LOAD(s->sleep.sleepers) != 0)
-		ask(s, took && waited >= TCRIT_STARVED_AFTER);
+		ask(s, claim);
 	/* If no holder is left to answer that request, this thread becomes the holder. */
-	took = took || try_reserved(s);
+	bool took = from != TCRIT_LOCKED || try_reserved(s);
 	os_set_error(error);
 	return took;
 }

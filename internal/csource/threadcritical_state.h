@@ -11,9 +11,9 @@
  * Leave  Clear owner, store FREE, load wanted. If a sleeper asked and there is no new
  *        holder, clear the request, swap FREE to RESERVED if it had CLAIM, advance
  *        generation and wake one sleeper.
- * Turns  Newcomers do not take a RESERVED lock. A waiter that has slept does, if it
- *        is starved or the last; otherwise it sleeps until it is. So a turn that
- *        was kept for a frozen waiter lapses after one short sleep.
+ * Turns  Newcomers do not take a RESERVED lock. A waiter that has slept does, and claims
+ *        again until each sleeper has had a turn. So a turn that was kept for a frozen
+ *        waiter lapses after one short sleep.
  * Relay  A waiter that has slept may have used up the others' wake. When it wins or
  *        gives up, it asks again for them.
  *

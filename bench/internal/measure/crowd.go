@@ -81,11 +81,13 @@ func (c Crowd) RunBatches(d time.Duration, do func(m *Member, n int)) Sample {
 		return waits.Into(timed)
 	}
 	return waits.Into(c.repeat(d, func(m *Member) int {
-		const batch = 256
 		do(m, batch)
 		return batch
 	}))
 }
+
+// A batch is short so that a large crowd ends soon after its time is up.
+const batch = 32
 
 // record keeps its own count of short waits for a while, to stay off the shared histogram.
 func (m *Member) record(waits *Waits) {
@@ -127,7 +129,8 @@ func (c Crowd) repeat(d time.Duration, step func(*Member) int) Sample {
 			<-start
 			n := 0
 			for !stop.Load() {
-				if n += step(m); time.Since(epoch) > end {
+				did := step(m)
+				if n += did; (did == 1 || n%(8*batch) == 0) && time.Since(epoch) > end {
 					stop.Store(true)
 				}
 			}

@@ -19,8 +19,8 @@ type Plan struct {
 func PlanFlags() *Plan {
 	var p Plan
 	flag.StringVar(&p.Pattern, "run", "", "time only the cases whose group/name matches this `regexp`")
-	flag.IntVar(&p.Rounds, "rounds", 5, "rounds to take the median of")
-	flag.DurationVar(&p.Each, "time", 40*time.Millisecond, "how long each entrant runs in a round")
+	flag.IntVar(&p.Rounds, "rounds", 3, "rounds to take the median of")
+	flag.DurationVar(&p.Each, "time", 30*time.Millisecond, "how long each entrant runs in a round")
 	return &p
 }
 
