@@ -44,5 +44,6 @@ func savePlot(path string, rows []measure.Row) error {
 	}
 	p.Add(plotter.NewGrid(), level, scatter)
 	p.NominalY(labels...)
+	p.X.Min /= 1.3 // Keeps the leftmost dot off its label.
 	return p.Save(9*vg.Inch, vg.Inch+vg.Length(len(all))*15, path)
 }
