@@ -28,7 +28,7 @@ func threadCases() []measure.Case {
 		Peers: []measure.Entrant{measure.Loop("sync.Mutex", func(n int) {
 			for range n {
 				std.Lock()
-				std.Unlock()
+				std.Unlock() //nolint:staticcheck // The empty section is what is timed.
 			}
 		})},
 	}}

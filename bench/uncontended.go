@@ -15,6 +15,8 @@ import (
 
 // uncontendedCases spell out each loop, because a call through an interface or a
 // type parameter would not be inlined as it is in a user's code.
+//
+//nolint:staticcheck // The empty sections are what is timed.
 func uncontendedCases() []measure.Case {
 	m, s := alone[threadcritical.Mutex](), alone[critical.Section]()
 	std, re := alone[sync.Mutex](), alone[goidMutex]()

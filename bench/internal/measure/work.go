@@ -14,7 +14,7 @@ func WorkOf(d time.Duration) Work { return Work(float64(d) / stepTime()) }
 // Do does the work.
 func (w Work) Do() {
 	if w > 0 {
-		steps(int(w))
+		_ = steps(int(w))
 	}
 }
 
@@ -32,7 +32,7 @@ var stepTime = sync.OnceValue(func() float64 {
 	best := time.Hour
 	for range 20 {
 		start := time.Now()
-		steps(n)
+		_ = steps(n)
 		best = min(best, time.Since(start))
 	}
 	return float64(best) / n
