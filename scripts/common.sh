@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/threadcritical
-export WINEPREFIX=$cache/wine WINEDEBUG=-all
+export WINEPREFIX=$cache/wine WINEDEBUG=-all THREADCRITICAL_WINE=$PWD/scripts/wine.sh
 
 # step TITLE COMMAND...: runs the command under a heading, and says how long it took.
 # Do not test its status: that would turn off the stop at the first error.

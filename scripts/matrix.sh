@@ -29,9 +29,9 @@ on_windows() {
 	# Wine's services would otherwise start with each test binary, and hold its output open.
 	# They end by themselves half a minute after the last one.
 	wineserver -p30 >/dev/null 2>&1 || true # It is already running.
-	wine cmd /c exit >/dev/null 2>&1
+	scripts/wine.sh cmd /c exit >/dev/null 2>&1
 	# Only the packages that use C are linked with it; the rest stay pure Go.
-	GOOS=windows CGO_ENABLED=1 CC=x86_64-w64-mingw32-gcc CXX=x86_64-w64-mingw32-g++ go test -exec wine "$@"
+	GOOS=windows CGO_ENABLED=1 CC=x86_64-w64-mingw32-gcc CXX=x86_64-w64-mingw32-g++ go test -exec "'$THREADCRITICAL_WINE'" "$@"
 }
 
 on_wasm() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the other scripts need on Debian (amd64), and makes the Wine prefix.
-# It does nothing for what is already there.
+# It keeps the packages and the prefix that are already there.
 . "$(dirname "$0")/common.sh"
 
 packages=(gcc g++ git wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64 qemu-user spin libnsync-dev libabsl-dev)
@@ -17,9 +17,11 @@ if ((${#missing[@]})); then
 	"${as_root[@]}" apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
 fi
 
+mkdir -p "$WINEPREFIX"
+gcc -shared -fPIC -O2 -o "$cache/steadywine.so" scripts/steadywine.c
+
 library=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
 if [[ ! -f $library ]]; then
-	mkdir -p "$WINEPREFIX"
-	WINEDLLOVERRIDES='mscoree,mshtml=' wineboot -i >/dev/null 2>&1 # With no offer to download .NET or a browser.
+	WINEDLLOVERRIDES='mscoree,mshtml=' scripts/wine.sh wineboot -i >/dev/null 2>&1 # With no offer to download .NET or a browser.
 	[[ -f $library ]] || x86_64-w64-mingw32-gcc -shared -O2 -o "$library" scripts/bcryptprimitives.c -ladvapi32
 fi

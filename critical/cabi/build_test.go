@@ -63,14 +63,15 @@ func newWorkshop(t *testing.T) *workshop {
 
 func newWindowsWorkshop(t *testing.T) *workshop {
 	t.Helper()
-	if os.Getenv("WINEPREFIX") == "" {
-		t.Skip("WINEPREFIX does not name a Wine prefix that can run Go")
+	wine := os.Getenv("THREADCRITICAL_WINE")
+	if wine == "" {
+		t.Skip("THREADCRITICAL_WINE does not name a Wine that can run Go; scripts/matrix.sh sets it")
 	}
 	w := newWorkshop(t)
 	if len(w.goFlags) > 0 {
 		t.Skip("the run without -race and -tags builds these same programs")
 	}
-	w.cc, w.cFlags, w.runner = need(t, "x86_64-w64-mingw32-gcc"), nil, []string{need(t, "wine")}
+	w.cc, w.cFlags, w.runner = need(t, "x86_64-w64-mingw32-gcc"), nil, []string{wine}
 	w.goEnv = []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=1", "CC=" + w.cc}
 	return w
 }
