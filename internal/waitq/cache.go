@@ -37,6 +37,11 @@ func InBubble() bool {
 type bell struct {
 	ring chan struct{} // Has room for the one wake, so a waker never waits.
 	home *shelf
+
+	// Of the latest waits.
+	done    <-chan struct{}
+	repeats int
+	lease   *lease
 }
 
 // Preconditions: the caller is in no bubble.
@@ -45,7 +50,7 @@ func takeBell() *bell {
 	if b := home.bell.Swap(nil); b != nil {
 		return b
 	}
-	return &bell{make(chan struct{}, 1), home}
+	return &bell{ring: make(chan struct{}, 1), home: home}
 }
 
 // Preconditions: nobody will ring b, and it is empty.

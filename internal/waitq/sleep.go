@@ -25,10 +25,12 @@ func (w *Waiter) Sleep(limit *Limit) Outcome {
 // itself. Without a limit it acts as in sync.Mutex.Lock: it shows in the block
 // profile, and is not durably blocked.
 func (w *Waiter) SleepForLock(limit *Limit) Outcome {
-	if !limit.Endless() {
-		return w.sleep(limit)
-	}
-	if w.state.CompareAndSwap(awake, onSemaphore) {
+	switch {
+	case limit.needsCallback():
+		w.parkUntil(limit)
+	case limit.Cancellable():
+		w.selectOn(limit.ctx, takeBell(), awake) // No lease, since taking one locks the context.
+	case w.state.CompareAndSwap(awake, onSemaphore):
 		w.semaphore.Acquire()
 	}
 	return w.leave()
@@ -37,16 +39,22 @@ func (w *Waiter) SleepForLock(limit *Limit) Outcome {
 func (w *Waiter) sleep(limit *Limit) Outcome {
 	switch {
 	case !w.Waiting():
-	case limit.Endless() && w.isSeat:
-		w.parkInSeat()
 	case limit.Endless():
-		sched.Park(&w.state)
+		w.park()
 	case limit.needsCallback():
 		w.parkUntil(limit)
 	default:
-		w.selectOn(limit.ctx)
+		w.parkOrSelect(limit.ctx)
 	}
 	return w.leave()
+}
+
+func (w *Waiter) park() {
+	if w.isSeat {
+		w.parkInSeat()
+	} else {
+		sched.Park(&w.state)
+	}
 }
 
 // parkUntil follows a bubble's clock, yet can be woken from outside the bubble.
@@ -61,16 +69,29 @@ func (w *Waiter) parkUntil(limit *Limit) {
 	sched.Park(&w.state)
 }
 
-// selectOn is faster than parkUntil, and takes none of the context's locks.
-func (w *Waiter) selectOn(ctx context.Context) {
+// parkOrSelect parks under a lease while there is one, and selects otherwise.
+func (w *Waiter) parkOrSelect(ctx context.Context) {
 	b := takeBell()
+	switch l := b.leaseOn(ctx); {
+	case l == nil || !l.cover(w):
+		w.selectOn(ctx, b, awake)
+	case w.Waiting():
+		w.selectOn(ctx, b, roused)
+	default:
+		b.giveBack()
+	}
+}
+
+// selectOn is faster than parkUntil, and takes none of the context's locks. It
+// sleeps if the state of w is still from, and sees to the return of b.
+func (w *Waiter) selectOn(ctx context.Context, b *bell, from uintptr) {
 	w.bell = b
-	if w.state.CompareAndSwap(awake, onBell) {
+	if w.state.CompareAndSwap(from, onBell) {
 		select {
 		case <-b.ring:
 		case <-ctx.Done():
 			if !w.state.CompareAndSwap(onBell, uintptr(Withdrawn)) {
-				w.ringing = true // The waker may be frozen, so the bell is left to it.
+				w.inDemand = true // The waker may be frozen, so the bell is left to it.
 				return
 			}
 		}

@@ -22,14 +22,15 @@ const (
 
 // The state of a waiter moves one way, by compare-and-swap:
 //
-//	awake -> onBell, onSemaphore or a handle from sched.Park -> an Outcome
+//	awake -> a handle from sched.Park -> roused -> onBell or onSemaphore -> an Outcome
 //
-// and may skip the middle. An outcome carries the place of the waiter in its group.
+// and may skip any in the middle. An outcome carries the place of the waiter in its group.
 const (
 	awake       = 0
 	onBell      = 2
 	onSemaphore = 6
-	vacant      = 7 // The seat, between waiters.
+	vacant      = 7  // The seat, between waiters.
+	roused      = 10 // Its lease has ended, so it must listen to its context by itself.
 	placeShift  = 3
 )
 
@@ -46,7 +47,7 @@ type Waiter struct {
 	bell      *bell
 	semaphore sched.Semaphore
 	isSeat    bool
-	ringing   bool // A waker has yet to ring the bell.
+	inDemand  bool // A waker or a lease may yet touch it.
 
 	// Goroutine and Since describe the waiter in diagnostics. Set them before Push.
 	Goroutine int64
@@ -76,8 +77,8 @@ func (w *Waiter) WakeSelf() { w.end(Woken) }
 func (w *Waiter) leave() Outcome {
 	how := Outcome(w.state.Load() & (1<<placeShift - 1))
 	switch {
-	case w.isSeat && w.ringing:
-		w.queue.seat.Store(nil) // The waker still needs it.
+	case w.isSeat && w.inDemand:
+		w.queue.seat.Store(nil) // It cannot be reused.
 	case w.isSeat:
 		w.state.Store(vacant)
 	case how == Withdrawn && w.queue != nil:
@@ -98,7 +99,7 @@ func (w *Waiter) end(how Outcome) bool {
 			continue
 		}
 		switch state {
-		case awake:
+		case awake, roused:
 		case onBell:
 			leader.bell.ring <- struct{}{}
 		case onSemaphore:

@@ -1,0 +1,80 @@
+package waitq
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/threadcritical/threadcritical/internal/sched"
+)
+
+const (
+	// A lease costs about what it saves in so many waits.
+	leaseAfter = 8
+	// Long enough for many waits even among hundreds of goroutines that take turns, and
+	// short enough that a context which is never cancelled is soon let go.
+	leaseLength = 100 * time.Millisecond
+)
+
+// A lease listens to a context for a goroutine that waits with it again and again.
+// The goroutine can then park, which costs less than half of what a select does.
+//
+// A lease never ends a wait. When the context is done, or its own time is up, it
+// rouses the waiter, which goes on in a select.
+type lease struct {
+	sleeper atomic.Pointer[Waiter] // Nil between waits; &lapsed for good once the lease has ended.
+}
+
+var lapsed Waiter
+
+// leaseOn counts a wait with ctx, and returns the lease for it, if it has earned one.
+func (b *bell) leaseOn(ctx context.Context) *lease {
+	if done := ctx.Done(); done != b.done || b.lease != nil && b.lease.sleeper.Load() == &lapsed {
+		b.done, b.repeats, b.lease = done, 0, nil
+	}
+	if b.lease == nil {
+		if b.repeats++; b.repeats > leaseAfter {
+			b.lease = newLease(ctx)
+		}
+	}
+	return b.lease
+}
+
+func newLease(ctx context.Context) *lease {
+	l := new(lease)
+	term, release := context.WithTimeout(ctx, leaseLength)
+	context.AfterFunc(term, func() {
+		release()
+		l.lapse()
+	})
+	return l
+}
+
+// lapse ends l. It is called once.
+func (l *lease) lapse() {
+	if w := l.sleeper.Swap(&lapsed); w != nil {
+		w.rouse()
+	}
+}
+
+// cover parks w until its wait ends or it is roused. It reports false if l had lapsed.
+func (l *lease) cover(w *Waiter) bool {
+	if !l.sleeper.CompareAndSwap(nil, w) {
+		return false
+	}
+	w.park()
+	w.inDemand = !l.sleeper.CompareAndSwap(w, nil)
+	return true
+}
+
+// rouse makes w return from park, or not enter it.
+func (w *Waiter) rouse() {
+	for state := w.state.Load(); state&1 == 0; state = w.state.Load() {
+		if w.state.CompareAndSwap(state, roused) {
+			if state != awake {
+				sched.Ready(state)
+			}
+			return
+		}
+	}
+}
