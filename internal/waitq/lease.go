@@ -57,17 +57,26 @@ func (l *lease) lapse() {
 	}
 }
 
-// cover parks w until its wait ends or it is roused. It reports false if l had lapsed.
-func (l *lease) cover(w *Waiter) bool {
-	if !l.sleeper.CompareAndSwap(nil, w) {
-		return false
+// parkOrSelect parks under a lease while there is one, and selects otherwise.
+func (w *Waiter) parkOrSelect(ctx context.Context) {
+	b := takeBell()
+	l := b.leaseOn(ctx)
+	if l == nil || !l.sleeper.CompareAndSwap(nil, w) {
+		w.selectOn(ctx, b, awake)
+		return
 	}
-	w.park()
-	w.inDemand = !l.sleeper.CompareAndSwap(w, nil)
-	return true
+	if !w.paced() {
+		sched.Park(&w.state)
+	}
+	if l.sleeper.CompareAndSwap(w, nil) {
+		b.giveBack()
+		return
+	}
+	w.inDemand = true // The rouse may be yet to come, if a wake beat it.
+	w.selectOn(ctx, b, roused)
 }
 
-// rouse makes w return from park, or not enter it.
+// rouse makes w return from sched.Park, or not enter it.
 func (w *Waiter) rouse() {
 	for state := w.state.Load(); state&1 == 0; state = w.state.Load() {
 		if w.state.CompareAndSwap(state, roused) {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical/internal/sched"
 	"github.com/threadcritical/threadcritical/internal/testenv"
 )
 
@@ -79,7 +80,7 @@ func TestLateRouseCannotReachTheNextWaiterInTheSeat(t *testing.T) {
 func TestRouseBeforeTheParkIsNotLost(t *testing.T) {
 	w := NewWaiter()
 	w.rouse()
-	testenv.Finishes(t, "the park", w.park)
+	testenv.Finishes(t, "the park", func() { sched.Park(&w.state) })
 	assert.True(t, w.Waiting())
 }
 

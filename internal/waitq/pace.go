@@ -35,28 +35,30 @@ type pace struct {
 	backoff int32
 }
 
-// parkInSeat is sched.Park, after a spin if that has been paying.
-func (w *Waiter) parkInSeat() {
-	p := &w.queue.pace
+// paced makes the wait of a seated w, if that is to be spun through or timed. If
+// it reports false, the caller is to park.
+func (w *Waiter) paced() bool { return w.isSeat && w.queue.pace.wait(w) }
+
+func (p *pace) wait(w *Waiter) bool {
 	if p.limit > 0 && p.spin(w) {
-		return
+		return true
 	}
 	if p.rest--; p.rest >= 0 {
-		sched.Park(&w.state)
-		return
+		return false
 	}
 	start := sched.Now()
 	sched.Park(&w.state)
 	waited := sched.Now() - start
 	suits := waited > cheapWait && waited < dearWait
 	if suits && p.rest > -samples {
-		return
+		return true
 	}
 	p.backoff = min(max(2*p.backoff, minRest), maxRest)
 	p.rest = p.backoff
 	if suits && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1 {
 		p.limit = trialLimit
 	}
+	return true
 }
 
 // spin reports whether the wait ended meanwhile.

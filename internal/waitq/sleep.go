@@ -12,12 +12,25 @@ import (
 // bubble the goroutine is durably blocked, as in sync.Cond.Wait.
 func (w *Waiter) Sleep(limit *Limit) Outcome {
 	thread := w.thread
-	if thread == nil {
-		return w.sleep(limit)
+	if thread != nil {
+		thread.Block()
 	}
-	thread.Block()
-	how := w.sleep(limit)
-	thread.Unblock()
+	switch {
+	case !w.Waiting():
+	case limit.Endless():
+		// Parked from here: after a switch, the return from each frame is mispredicted.
+		if !w.paced() {
+			sched.Park(&w.state)
+		}
+	case limit.needsCallback():
+		w.parkUntil(limit)
+	default:
+		w.parkOrSelect(limit.ctx)
+	}
+	how := w.leave()
+	if thread != nil {
+		thread.Unblock()
+	}
 	return how
 }
 
@@ -26,6 +39,7 @@ func (w *Waiter) Sleep(limit *Limit) Outcome {
 // profile, and is not durably blocked.
 func (w *Waiter) SleepForLock(limit *Limit) Outcome {
 	switch {
+	case !w.Waiting():
 	case limit.needsCallback():
 		w.parkUntil(limit)
 	case limit.Cancellable():
@@ -34,27 +48,6 @@ func (w *Waiter) SleepForLock(limit *Limit) Outcome {
 		w.semaphore.Acquire()
 	}
 	return w.leave()
-}
-
-func (w *Waiter) sleep(limit *Limit) Outcome {
-	switch {
-	case !w.Waiting():
-	case limit.Endless():
-		w.park()
-	case limit.needsCallback():
-		w.parkUntil(limit)
-	default:
-		w.parkOrSelect(limit.ctx)
-	}
-	return w.leave()
-}
-
-func (w *Waiter) park() {
-	if w.isSeat {
-		w.parkInSeat()
-	} else {
-		sched.Park(&w.state)
-	}
 }
 
 // parkUntil follows a bubble's clock, yet can be woken from outside the bubble.
@@ -67,19 +60,6 @@ func (w *Waiter) parkUntil(limit *Limit) {
 		defer context.AfterFunc(limit.ctx, giveUp)()
 	}
 	sched.Park(&w.state)
-}
-
-// parkOrSelect parks under a lease while there is one, and selects otherwise.
-func (w *Waiter) parkOrSelect(ctx context.Context) {
-	b := takeBell()
-	switch l := b.leaseOn(ctx); {
-	case l == nil || !l.cover(w):
-		w.selectOn(ctx, b, awake)
-	case w.Waiting():
-		w.selectOn(ctx, b, roused)
-	default:
-		b.giveBack()
-	}
 }
 
 // selectOn is faster than parkUntil, and takes none of the context's locks. It
