@@ -74,7 +74,22 @@ func (c *contender) spin() bool {
 			return c.try()
 		}
 	}
+	if c.wouldRushHolder(now) {
+		sched.Nap()
+		return c.try()
+	}
 	return false
+}
+
+// wouldRushHolder reports whether to sleep in the OS now would ask for a wake right after
+// the last. Each is a system call, during which the sleeper takes the lock and the waker
+// becomes the next sleeper: so it would go on, every few microseconds (short, with idle Ps).
+func (c *contender) wouldRushHolder(now time.Duration) bool {
+	if !c.maySleepInOS() || c.overdue() {
+		return false
+	}
+	room := c.m.state.Room()
+	return now-time.Duration(room.WokeAt.Load()) < osSwitch/2 && (c.answering || !room.Answering.Load())
 }
 
 func (c *contender) yield() bool {
