@@ -2,14 +2,16 @@ package thread
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 )
 
 // A call is a function on its way to a thread, and its outcome on the way back.
 type call struct {
-	f func() error
+	ctx context.Context
+	f   func() error
+
+	prev, next *call // Neighbours in the queue, whose lock guards them.
 
 	// state      meaning                    next state (moved by)
 	// watched    the caller is awake        parked (caller), answered (thread)
@@ -39,8 +41,9 @@ type callQueue struct {
 	// synctest bubble must not be used outside it.
 	spare sync.Pool
 
-	mu      sync.Mutex // Never held across a sleep or a safe point.
-	waiting []*call
+	mu          sync.Mutex // Never held across a sleep or a safe point.
+	first, last *call
+	waiting     int
 }
 
 // Call runs f on t and returns its error: the way to use a C library that has thread-local
@@ -68,7 +71,7 @@ func (t *Thread) Call(ctx context.Context, f func() error) error {
 	if c == nil {
 		c = &call{ready: make(chan struct{}, 1)}
 	}
-	c.f = f
+	c.ctx, c.f = ctx, f
 	c.state.Store(watched)
 	if err := t.enqueue(c); err != nil {
 		return t.fail("Call", err)
@@ -87,7 +90,7 @@ func (t *Thread) Call(ctx context.Context, f func() error) error {
 		panic(c.panicValue)
 	}
 	err := c.err
-	c.f, c.err = nil, nil
+	c.ctx, c.f, c.err = nil, nil, nil
 	t.calls.spare.Put(c)
 	return err
 }
@@ -194,7 +197,10 @@ func (t *Thread) runNextCall() (caller uint32) {
 			panic(c.panicValue)
 		}
 	}()
-	c.err = c.f()
+	// The caller may not yet have woken to take a cancelled call back.
+	if c.err = c.ctx.Err(); c.err == nil {
+		c.err = c.f()
+	}
 	returned = true
 	return
 }
@@ -209,7 +215,13 @@ func (t *Thread) enqueue(c *call) error {
 	if t.word.Load()&doneBit != 0 {
 		return ErrFinished
 	}
-	q.waiting = append(q.waiting, c)
+	if q.last == nil {
+		q.first = c
+	} else {
+		q.last.next = c
+	}
+	c.prev, q.last = q.last, c
+	q.waiting++
 	t.word.Or(callBit)
 	return nil
 }
@@ -219,17 +231,24 @@ func (t *Thread) dequeue(c *call) *call {
 	q := &t.calls
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	i := slices.IndexFunc(q.waiting, func(other *call) bool { return c == nil || other == c })
-	if i < 0 {
+	if c == nil {
+		c = q.first
+	}
+	if c == nil || c.prev == nil && c != q.first {
 		return nil
 	}
-	c = q.waiting[i]
-	if i == 0 && len(q.waiting) > 1 {
-		q.waiting[0], q.waiting = nil, q.waiting[1:] // No shifting, however long the queue.
+	if c.prev == nil {
+		q.first = c.next
 	} else {
-		q.waiting = slices.Delete(q.waiting, i, i+1)
+		c.prev.next = c.next
 	}
-	if len(q.waiting) == 0 {
+	if c.next == nil {
+		q.last = c.prev
+	} else {
+		c.next.prev = c.prev
+	}
+	c.prev, c.next = nil, nil
+	if q.waiting--; q.waiting == 0 {
 		t.word.And(^uint32(callBit))
 	}
 	return c
@@ -238,7 +257,7 @@ func (t *Thread) dequeue(c *call) *call {
 func (q *callQueue) length() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return len(q.waiting)
+	return q.waiting
 }
 
 // refuseCalls fails the calls that t never began.

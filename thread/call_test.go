@@ -94,6 +94,25 @@ func TestCallsKeepTheirOrderAndACancelledOneNeverRuns(t *testing.T) {
 	assert.Equal(t, []int{1, 3}, order)
 }
 
+func TestCallWhoseContextHasJustEndedNeverBegins(t *testing.T) {
+	th := start(t, nil, thread.Options{})
+	for range 20 {
+		require.NoError(t, th.Suspend(patient(t)))
+		ctx, cancel := context.WithCancel(patient(t))
+		// The thread gets to the second call before its caller can wake and take it back.
+		queue(patient(t), t, th, func() error { cancel(); return nil })
+		cancelled := queue(ctx, t, th, func() error { t.Error("the call began"); return nil })
+		require.NoError(t, th.Resume())
+		require.ErrorIs(t, <-cancelled, context.Canceled)
+	}
+}
+
+func TestLongQueueOfCallsCanBeCancelledFromTheBack(t *testing.T) {
+	th := thread.New(nil, thread.Options{})
+	testenv.Finishes(t, "the cancellations", func() { thread.QueueAndCancel(th, 600_000) })
+	assert.Zero(t, thread.WaitingCalls(th))
+}
+
 // abandon cancels a call once it has begun, then lets it go on to then.
 func abandon(t *testing.T, th *thread.Thread, then func() error) {
 	ctx, cancel := context.WithCancel(patient(t))

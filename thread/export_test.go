@@ -26,3 +26,15 @@ func WaitingCalls(t *Thread) int { return t.calls.length() }
 
 // PretendStarted counts n more threads against MaxThreads.
 func PretendStarted(n int32) { spawned.Add(n) }
+
+// QueueAndCancel queues n calls on t, which is unstarted, and takes them back, latest first.
+func QueueAndCancel(t *Thread, n int) {
+	t.started.Store(true)
+	calls := make([]call, n)
+	for i := range calls {
+		_ = t.enqueue(&calls[i]) // It fails only on a finished thread.
+	}
+	for i := n - 1; i >= 0; i-- {
+		t.dequeue(&calls[i])
+	}
+}

@@ -30,6 +30,9 @@ func (*noCopy) Unlock() {}
 // If ctx ends first, no member is left suspended, and the error names one that did
 // not stop and wraps ctx.Err(). Of two members that call Suspend at once, one goes first.
 func (g *Group) Suspend(ctx context.Context) error {
+	if g == nil {
+		panic("thread: Suspend on a nil Group")
+	}
 	s := stop{caller: Current(), group: g}
 	return s.run(ctx)
 }
@@ -41,8 +44,12 @@ func (g *Group) Resume() error {
 	suspensions.Lock()
 	defer suspensions.Unlock()
 	var chosen *stop
-	for _, s := range g.stops {
-		if s.granted && (chosen == nil || chosen.caller != caller || s.caller == caller) {
+	for _, s := range slices.Backward(g.stops) {
+		if s.granted && s.caller == caller {
+			chosen = s
+			break
+		}
+		if s.granted && chosen == nil {
 			chosen = s
 		}
 	}
@@ -58,6 +65,17 @@ func (g *Group) Threads() []*Thread {
 	suspensions.Lock()
 	defer suspensions.Unlock()
 	return slices.Clone(g.members)
+}
+
+// forget takes s out of g.stops. It looks from the back, where nested suspensions end.
+//
+// Preconditions: the caller holds suspensions, and s is there.
+func (g *Group) forget(s *stop) {
+	i := len(g.stops) - 1
+	for g.stops[i] != s {
+		i--
+	}
+	g.stops = slices.Delete(g.stops, i, i+1)
 }
 
 // add puts t, which is stopped, under every suspension that g has. g may be nil.

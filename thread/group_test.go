@@ -126,3 +126,32 @@ func TestGroupResumeUndoesTheCallersOwnSuspension(t *testing.T) {
 	require.NoError(t, group.Resume())
 	require.NoError(t, member.Join(ctx))
 }
+
+func TestDeeplyNestedGroupSuspensionsUnwind(t *testing.T) {
+	const depth = 300_000
+	var group thread.Group
+	testenv.Finishes(t, "the suspensions and resumptions", func() {
+		for range depth {
+			assert.NoError(t, group.Suspend(context.Background()))
+		}
+		for range depth {
+			assert.NoError(t, group.Resume())
+		}
+	})
+	assert.ErrorIs(t, group.Resume(), thread.ErrNotSuspended)
+}
+
+func TestSuspendThatPanicsLeavesItsCallerRunning(t *testing.T) {
+	var (
+		group     thread.Group
+		noGroup   *thread.Group
+		noContext context.Context
+	)
+	require.NoError(t, thread.Attach(func(self *thread.Thread) error {
+		assert.Panics(t, func() { _ = group.Suspend(noContext) })
+		assert.Equal(t, thread.Running, self.State())
+		assert.PanicsWithValue(t, "thread: Suspend on a nil Group", func() { _ = noGroup.Suspend(patient(t)) })
+		assert.Equal(t, thread.Running, self.State())
+		return nil
+	}, thread.Options{}))
+}

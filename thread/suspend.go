@@ -3,7 +3,6 @@ package thread
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 )
 
@@ -88,14 +87,15 @@ func (s *stop) each(f func(*Thread)) {
 }
 
 func (s *stop) run(ctx context.Context) error {
+	ended := ctx.Err() // First, or the panic of a nil ctx would leave the caller counted as stopped.
 	var ownWake chan struct{}
 	if s.caller != nil {
 		ownWake = s.caller.wake
 		s.caller.honourRequests() // Or a thread that does nothing but suspend others could not be stopped.
 		s.caller.block()
 	}
-	for {
-		laggard, err := s.advance(ctx.Err())
+	for ; ; ended = ctx.Err() {
+		laggard, err := s.advance(ended)
 		switch {
 		case err != nil:
 			if s.caller != nil {
@@ -175,7 +175,7 @@ func (s *stop) withdraw() {
 	}
 	s.each(s.release)
 	if s.group != nil {
-		s.group.stops = slices.DeleteFunc(s.group.stops, func(other *stop) bool { return other == s })
+		s.group.forget(s)
 	}
 }
 
