@@ -37,9 +37,7 @@ func Deadlocks() []Deadlock {
 		}
 	}
 	after := waits()
-	maps.DeleteFunc(after, func(id int64, link Link) bool {
-		return before[id].Section != link.Section || before[id].since != link.since
-	})
+	maps.DeleteFunc(after, func(id int64, link Link) bool { return !link.sameWait(before[id].Waiter) })
 
 	found := cycles(after, holders)
 	if len(found) > 0 {
@@ -52,6 +50,9 @@ func Deadlocks() []Deadlock {
 	}
 	return found
 }
+
+// sameWait goes by the place in the queue, because two waits can begin in one tick of Windows' clock.
+func (w Waiter) sameWait(other Waiter) bool { return w.place == other.place }
 
 // waits maps each waiting goroutine to its wait.
 func waits() map[int64]Link {

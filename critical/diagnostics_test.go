@@ -74,6 +74,43 @@ func TestDiagnosticsNameAHolderThatHasExited(t *testing.T) {
 	<-waiter
 }
 
+func TestHolderThatLetGoAndThenExitedIsNotBlamed(t *testing.T) {
+	var s Section
+	var status Status
+	<-testenv.Go(func() { s.Do(func() { status = s.peek() }) })
+	var stacks map[int64]string
+	testenv.Eventually(t, "the holder to exit", func() bool {
+		stacks = goroutine.Stacks()
+		return stacks[status.Holder.ID] == ""
+	})
+	assert.Equal(t, Status{Section: &s}, status.withStacks(stacks))
+}
+
+func TestTwoWaitsInOneTickOfTheClockAreToldApart(t *testing.T) {
+	var s Section
+	s.Lock()
+	defer s.Unlock()
+	contexts := make(chan context.Context)
+	defer close(contexts)
+	go func() {
+		for ctx := range contexts {
+			assert.Error(t, s.LockContext(ctx))
+		}
+	}()
+	var seen [2]Waiter
+	for i := range seen {
+		ctx, cancel := context.WithCancel(t.Context())
+		contexts <- ctx
+		awaitWaiters(t, &s, 1)
+		seen[i] = s.peek().Waiters[0]
+		assert.True(t, seen[i].sameWait(waits()[seen[i].ID].Waiter))
+		cancel()
+		awaitWaiters(t, &s, 0)
+	}
+	seen[1].since = seen[0].since
+	assert.False(t, seen[0].sameWait(seen[1]))
+}
+
 func TestDeadlocksFindsTheCycleAndLeavesOutWhoeverWaitsBehindIt(t *testing.T) {
 	ring := []*Section{new(Section), Global(), new(Section)}
 	ctx, cancel := context.WithCancel(t.Context())
@@ -156,4 +193,22 @@ func TestRegistryForgetsCollectedSections(t *testing.T) {
 	}
 	assert.True(t, sawKept)
 	assert.Less(t, entries, rounds*each/4)
+}
+
+func TestRegistryDoesNotGrowWithASectionThatIsZeroedForReuse(t *testing.T) {
+	const reuses = 20_000
+	runtime.GC() // Live sections of other tests would space the prunings out.
+	s := new(Section)
+	for range reuses {
+		*s = Section{}
+		s.list()
+	}
+	entries := 0
+	for entry := registry.first.Load(); entry != nil; entry = entry.next.Load() {
+		if entry.section.Value() == s {
+			entries++
+		}
+	}
+	assert.Positive(t, entries)
+	assert.Less(t, entries, reuses/4)
 }

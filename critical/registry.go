@@ -40,21 +40,22 @@ func (s *Section) list() {
 	}
 }
 
-// prune unlinks the collected sections after kept. Concurrent calls can put a
-// dead entry back, but never drop a live one.
+// prune unlinks, after kept, the collected sections and the repeats: a section that is
+// zeroed for reuse is listed again. Concurrent calls can put a dead entry back, but
+// never drop the foremost entry of a live section.
 func prune(kept *listing) {
 	const slack = 64
 	registry.pruneIn.Store(slack)
-	var live int64
+	live := map[weak.Pointer[Section]]bool{kept.section: true}
 	for entry := kept.next.Load(); entry != nil; entry = kept.next.Load() {
-		if entry.section.Value() == nil {
+		if entry.section.Value() == nil || live[entry.section] {
 			kept.next.CompareAndSwap(entry, entry.next.Load())
 		} else {
 			kept = entry
-			live++
+			live[entry.section] = true
 		}
 	}
-	registry.pruneIn.Store(slack + live)
+	registry.pruneIn.Store(slack + int64(len(live)))
 }
 
 // listed yields the global section, and once each the others that have been contended.

@@ -10,6 +10,7 @@ import (
 	"github.com/threadcritical/threadcritical/internal/goroutine"
 	"github.com/threadcritical/threadcritical/internal/lockstate"
 	"github.com/threadcritical/threadcritical/internal/sched"
+	"github.com/threadcritical/threadcritical/internal/waitq"
 )
 
 // A Status says who holds a section, and who waits for it.
@@ -40,7 +41,8 @@ type Waiter struct {
 	// Waited is how long it has been waiting.
 	Waited time.Duration
 
-	since time.Duration // Tells one wait of a goroutine from its next.
+	since time.Duration
+	place *waitq.Waiter // Never used twice.
 }
 
 // Status reports on s without taking it. It stops the world to collect stacks, as
@@ -58,7 +60,7 @@ func (s *Section) peek() Status {
 	for w := range s.state.Lock.Waiters() {
 		if !seen[w.Goroutine] && w.Goroutine != status.Holder.ID {
 			seen[w.Goroutine] = true
-			status.Waiters = append(status.Waiters, Waiter{Goroutine{ID: w.Goroutine}, sched.Now() - w.Since, w.Since})
+			status.Waiters = append(status.Waiters, Waiter{Goroutine{ID: w.Goroutine}, sched.Now() - w.Since, w.Since, w})
 		}
 	}
 	slices.SortStableFunc(status.Waiters, func(a, b Waiter) int { return cmp.Compare(a.since, b.since) })
@@ -76,6 +78,9 @@ func (s *Section) holder() (id int64, depth int) {
 
 func (s Status) withStacks(stacks map[int64]string) Status {
 	s.Holder.Stack = stacks[s.Holder.ID]
+	if id, _ := s.Section.holder(); s.Holder.ID != 0 && s.Holder.Stack == "" && id != s.Holder.ID {
+		s.Holder, s.Depth = Goroutine{}, 0 // It let go before it exited.
+	}
 	for i := range s.Waiters {
 		s.Waiters[i].Stack = stacks[s.Waiters[i].ID]
 	}
