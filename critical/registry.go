@@ -3,8 +3,8 @@ package critical
 import (
 	"iter"
 	"sync/atomic"
-	"weak"
 
+	"github.com/threadcritical/threadcritical/critical/internal/weakref"
 	"github.com/threadcritical/threadcritical/internal/lockstate"
 )
 
@@ -13,10 +13,11 @@ import (
 var registry struct {
 	first   atomic.Pointer[listing]
 	pruneIn atomic.Int64 // Additions that may pass before the next pruning.
+	pruning atomic.Bool  // Nobody waits for it, so a frozen pruner only lets the list grow.
 }
 
 type listing struct {
-	section weak.Pointer[Section]
+	section weakref.Pointer[Section]
 	next    atomic.Pointer[listing]
 }
 
@@ -25,7 +26,7 @@ func (s *Section) list() {
 	if s.state.Flags.Load()&lockstate.Listed != 0 || s == Global() {
 		return
 	}
-	entry := &listing{section: weak.Make(s)}
+	entry := &listing{section: weakref.Make(s)}
 	for {
 		first := registry.first.Load()
 		entry.next.Store(first)
@@ -35,21 +36,22 @@ func (s *Section) list() {
 	}
 	// Marked last, in case the caller is frozen on the way. Racers may list it twice.
 	s.state.Flags.Or(lockstate.Listed)
-	if registry.pruneIn.Add(-1) < 0 {
-		prune(entry)
+	if registry.pruneIn.Add(-1) < 0 && registry.pruning.CompareAndSwap(false, true) {
+		prune(registry.first.Load())
+		registry.pruning.Store(false)
 	}
 }
 
 // prune unlinks, after kept, the collected sections and the repeats: a section that is
-// zeroed for reuse is listed again. Concurrent calls can put a dead entry back, but
-// never drop the foremost entry of a live section.
+// zeroed for reuse is listed again.
+//
+// Preconditions: the caller has set registry.pruning.
 func prune(kept *listing) {
 	const slack = 64
-	registry.pruneIn.Store(slack)
-	live := map[weak.Pointer[Section]]bool{kept.section: true}
+	live := map[weakref.Pointer[Section]]bool{kept.section: true}
 	for entry := kept.next.Load(); entry != nil; entry = kept.next.Load() {
 		if entry.section.Value() == nil || live[entry.section] {
-			kept.next.CompareAndSwap(entry, entry.next.Load())
+			kept.next.Store(entry.next.Load())
 		} else {
 			kept = entry
 			live[entry.section] = true
