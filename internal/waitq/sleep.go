@@ -43,7 +43,7 @@ func (w *Waiter) SleepForLock(limit *Limit) Outcome {
 	case limit.needsCallback():
 		w.parkUntil(limit)
 	case limit.Cancellable():
-		w.selectOn(limit.ctx, takeBell(), awake) // No lease, since taking one locks the context.
+		w.selectOn(limit.ctx, takeBell(), awake) // No lease, which would keep a goroutine after the lock is at rest.
 	case w.state.CompareAndSwap(awake, onSemaphore):
 		w.semaphore.Acquire()
 	}
@@ -52,7 +52,14 @@ func (w *Waiter) SleepForLock(limit *Limit) Outcome {
 
 // parkUntil follows a bubble's clock, yet can be woken from outside the bubble.
 func (w *Waiter) parkUntil(limit *Limit) {
-	giveUp := func() { w.end(Withdrawn) }
+	giveUp := func() {
+		if !w.end(Withdrawn) && sched.InBubble() {
+			// A waker outside may have yet to ready w. With no timer left, the bubble
+			// would take itself for deadlocked, unless somebody waits as for a sync.Mutex.
+			w.semaphore.Acquire()
+			w.semaphore.Release() // For the other callback.
+		}
+	}
 	if limit.timed() {
 		defer time.AfterFunc(time.Until(limit.deadline), giveUp).Stop()
 	}
@@ -60,6 +67,7 @@ func (w *Waiter) parkUntil(limit *Limit) {
 		defer context.AfterFunc(limit.ctx, giveUp)()
 	}
 	sched.Park(&w.state)
+	w.semaphore.Release()
 }
 
 // selectOn is faster than parkUntil, and takes none of the context's locks. It
