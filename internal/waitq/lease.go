@@ -23,6 +23,7 @@ const (
 // rouses the waiter, which goes on in a select.
 type lease struct {
 	sleeper atomic.Pointer[Waiter] // Nil between waits; &lapsed for good once the lease has ended.
+	term    *time.Timer
 }
 
 var lapsed Waiter
@@ -30,23 +31,30 @@ var lapsed Waiter
 // leaseOn counts a wait with ctx, and returns the lease for it, if it has earned one.
 func (b *bell) leaseOn(ctx context.Context) *lease {
 	if done := ctx.Done(); done != b.done || b.lease != nil && b.lease.sleeper.Load() == &lapsed {
+		if b.lease != nil {
+			b.lease.term.Reset(0) // Or one who changes contexts would keep thousands of goroutines.
+		}
 		b.done, b.repeats, b.lease = done, 0, nil
 	}
 	if b.lease == nil {
 		if b.repeats++; b.repeats > leaseAfter {
-			b.lease = newLease(ctx)
+			b.lease = newLease(b.done, leaseLength)
 		}
 	}
 	return b.lease
 }
 
-func newLease(ctx context.Context) *lease {
-	l := new(lease)
-	term, release := context.WithTimeout(ctx, leaseLength)
-	context.AfterFunc(term, func() {
-		release()
+// newLease takes the channel alone. Package context would call the context's methods
+// after the wait has returned, by when a server may have recycled it.
+func newLease(done <-chan struct{}, length time.Duration) *lease {
+	l := &lease{term: time.NewTimer(length)}
+	go func() {
+		select {
+		case <-done:
+		case <-l.term.C:
+		}
 		l.lapse()
-	})
+	}()
 	return l
 }
 

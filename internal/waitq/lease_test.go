@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"weak"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +14,9 @@ import (
 	"github.com/threadcritical/threadcritical/internal/sched"
 	"github.com/threadcritical/threadcritical/internal/testenv"
 )
+
+// idleLease returns a lease that only the test ends.
+func idleLease() *lease { return &lease{term: time.NewTimer(time.Hour)} }
 
 // sleepUnder starts a wait with ctx in the seat of q, and returns once it has parked under l.
 func sleepUnder(ctx context.Context, t *testing.T, q *Queue, l *lease) (*Waiter, <-chan Outcome) {
@@ -43,7 +46,7 @@ func TestLeaseIsOnlyForARepeatedContext(t *testing.T) {
 }
 
 func TestWakeEndsAWaitUnderALeaseAndLeavesBothForTheNext(t *testing.T) {
-	q, l := new(Queue), new(lease)
+	q, l := new(Queue), idleLease()
 	w, outcome := sleepUnder(t.Context(), t, q, l)
 	require.True(t, q.WakeOne())
 	require.Equal(t, Woken, testenv.Receive(t, "the waiter", outcome))
@@ -54,7 +57,7 @@ func TestWakeEndsAWaitUnderALeaseAndLeavesBothForTheNext(t *testing.T) {
 func TestWaitOutlastsItsLease(t *testing.T) {
 	for _, want := range []Outcome{Woken, Withdrawn} {
 		ctx, cancel := context.WithCancel(t.Context())
-		q, l := new(Queue), new(lease)
+		q, l := new(Queue), idleLease()
 		w, outcome := sleepUnder(ctx, t, q, l)
 		l.lapse()
 		awaitState(t, w, onBell)
@@ -69,7 +72,7 @@ func TestWaitOutlastsItsLease(t *testing.T) {
 }
 
 func TestLateRouseCannotReachTheNextWaiterInTheSeat(t *testing.T) {
-	q, l := new(Queue), new(lease)
+	q, l := new(Queue), idleLease()
 	w, outcome := sleepUnder(t.Context(), t, q, l)
 	l.sleeper.Store(&lapsed) // The first half of lapse.
 	require.True(t, q.WakeOne())
@@ -84,32 +87,59 @@ func TestRouseBeforeTheParkIsNotLost(t *testing.T) {
 	assert.True(t, w.Waiting())
 }
 
+func awaitLapse(t *testing.T, l *lease) {
+	t.Helper()
+	testenv.Eventually(t, "the lease to end", func() bool { return l.sleeper.Load() == &lapsed })
+}
+
 func TestLeaseListensToItsContext(t *testing.T) {
-	ctx := &manualContext{Context: context.Background(), done: make(chan struct{})}
-	newLease(ctx)
-	require.NotNil(t, ctx.callback, "a cancellation would be noticed only when the lease runs out")
+	done := make(chan struct{})
+	l := newLease(done, time.Hour)
+	close(done)
+	awaitLapse(t, l)
 }
 
-// A manualContext records who listens to it.
-type manualContext struct {
+func TestLeaseEndsWhenItsGoroutineChangesContext(t *testing.T) {
+	l := newLease(nil, time.Hour)
+	b := &bell{lease: l}
+	b.leaseOn(t.Context())
+	awaitLapse(t, l)
+}
+
+func earnLease(ctx context.Context) *lease {
+	b := &bell{done: ctx.Done(), repeats: leaseAfter}
+	return b.leaseOn(ctx)
+}
+
+// A detachedContext has kept the deadline of a context whose cancellation it ignores.
+type detachedContext struct{ context.Context }
+
+func (detachedContext) Deadline() (time.Time, bool) { return time.Unix(0, 0), true }
+
+func TestLeaseEndsThoughItsContextIsNeverCancelled(t *testing.T) {
+	awaitLapse(t, earnLease(detachedContext{t.Context()}))
+}
+
+// A pooledContext counts the calls that it gets after its request is over.
+type pooledContext struct {
 	context.Context
-	done     chan struct{}
-	callback func()
+	recycled  atomic.Bool
+	lateCalls atomic.Int32
 }
 
-func (c *manualContext) Done() <-chan struct{} { return c.done }
-
-func (c *manualContext) AfterFunc(f func()) func() bool {
-	c.callback = f
-	return func() bool { return true }
+func (c *pooledContext) Done() <-chan struct{} {
+	if c.recycled.Load() {
+		c.lateCalls.Add(1)
+	}
+	return c.Context.Done()
 }
 
-func TestLeaseLetsGoOfAContextThatIsNeverCancelled(t *testing.T) {
-	l := weak.Make(newLease(t.Context()))
-	testenv.Eventually(t, "the lease to be collected", func() bool {
-		runtime.GC()
-		return l.Value() == nil
-	})
+func TestLeaseLeavesItsContextAloneAfterTheWait(t *testing.T) {
+	ctx := &pooledContext{Context: t.Context()}
+	l := earnLease(ctx)
+	ctx.recycled.Store(true)
+	awaitLapse(t, l)
+	assert.Zero(t, ctx.lateCalls.Load())
 }
 
 func TestEachWakeReachesExactlyOneWaiterWhileLeasesEnd(t *testing.T) {
