@@ -27,9 +27,11 @@ func (c *contender) sleepInBubble(w *waitq.Waiter) waitq.Outcome {
 
 // poll yields for d of real time, or until the lock is free or w is woken.
 func (c *contender) poll(w *waitq.Waiter, d time.Duration) {
-	for end := sched.Now() + d; sched.Now() < end; runtime.Gosched() {
+	// Counted too, as in yield.
+	for end, left := sched.Now()+d, d/leastYield; left > 0 && sched.Now() < end; left-- {
 		if c.m.held() == lockstate.Free || w != nil && !w.Waiting() {
 			return
 		}
+		runtime.Gosched()
 	}
 }

@@ -24,7 +24,7 @@ const (
 // be cancelled does so only if it must: C can wake no parked goroutine.
 func (c *contender) maySleepInOS() bool {
 	lock := &c.m.state
-	return lock.IsGlobal() && (lock.SharedWithC() || !c.limit.Cancellable()) && !waitq.InBubble()
+	return lock.IsGlobal() && (lock.SharedWithC() || !c.limit.Cancellable()) && !waitq.FakeTime && !waitq.InBubble()
 }
 
 // enterOS takes a place among the OS sleepers, if this waiter is first in line.

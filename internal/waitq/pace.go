@@ -55,7 +55,7 @@ func (p *pace) wait(w *Waiter) bool {
 	}
 	p.backoff = min(max(2*p.backoff, minRest), maxRest)
 	p.rest = p.backoff
-	if suits && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1 {
+	if suits && !FakeTime && min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1 {
 		p.limit = trialLimit
 	}
 	return true
