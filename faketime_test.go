@@ -17,9 +17,8 @@ import (
 	"github.com/threadcritical/threadcritical/internal/locktest"
 )
 
-// These tests run on the Go Playground's clock. A failure is a hang that no timer can end:
-//
-//	CGO_ENABLED=0 timeout 120 go test -tags faketime -run FakeTime .
+// These tests run on the Go Playground's clock. A failure is a hang that no timer can end,
+// so run them with scripts/matrix.sh faketime.
 
 func TestFakeTimePassesDuringShortEventWaits(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))

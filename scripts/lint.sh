@@ -13,7 +13,7 @@ GOBIN=$cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-li
 GOBIN=$cache/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 status=0
-# check MODULE TARGET [TAG]
+# check MODULE TARGET [TAGS]
 check() {
 	echo "vet and lint: $*"
 	(
@@ -25,7 +25,7 @@ check() {
 
 check . linux/amd64
 check bench linux/amd64 native
-check . linux/amd64 pthread
+check . linux/amd64 pthread,faketime
 check . windows/amd64
 check . darwin/arm64
 "$cache/bin/actionlint" || status=1

@@ -7,7 +7,7 @@
 #   scripts/matrix.sh arm64 -- -run Wake ./futex    other arguments for go test
 . "$(dirname "$0")/common.sh"
 
-known=(native race nocgo pthread 386 arm64 windows wasm)
+known=(native race nocgo pthread 386 arm64 windows wasm faketime)
 platforms=()
 while (($#)) && [[ $1 != -- ]]; do
 	[[ " ${known[*]} " == *" $1 "* ]] || refuse "no platform '$1'; choose from: ${known[*]}"
@@ -37,6 +37,11 @@ on_windows() {
 on_wasm() {
 	# Go's wasm loader has room for only a few kilobytes of environment.
 	GOOS=js GOARCH=wasm go test -exec "env -i 'PATH=$PATH' '$(go env GOROOT)/lib/wasm/go_js_wasm_exec'" "$@"
+}
+
+on_faketime() {
+	# The Go Playground's clock. Only these tests suit it, and no timer of Go's can end their hangs.
+	CGO_ENABLED=0 go test -tags faketime -exec 'timeout 120' -run FakeTime .
 }
 
 failed=()
