@@ -63,8 +63,8 @@ func (e *Manual) WaitFor(d time.Duration) bool { return e.TryWait() || e.wait(wa
 func (e *Manual) WaitContext(ctx context.Context) error { return waitContext(ctx, e) }
 
 // Done returns a channel for select, which is closed if e is set, and otherwise
-// is closed by the next Set, before that call returns. It stays closed: after a
-// Reset, call Done again.
+// is closed by the Set that next sets e, before that call returns. It stays closed:
+// after a Reset, call Done again.
 func (e *Manual) Done() <-chan struct{} {
 	if r := e.round(); r != &isSet {
 		if r.done.Load() == nil {

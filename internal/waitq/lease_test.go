@@ -45,6 +45,16 @@ func TestLeaseIsOnlyForARepeatedContext(t *testing.T) {
 	require.Nil(t, b.leaseOn(other), "the lease listens to another context")
 }
 
+func TestLapsedLeaseIsEarnedAgain(t *testing.T) {
+	old := newLease(t.Context().Done(), 0)
+	testenv.Eventually(t, "the lease to lapse", func() bool { return old.sleeper.Load() == &lapsed })
+	b := &bell{done: t.Context().Done(), lease: old}
+	for range leaseAfter {
+		require.Nil(t, b.leaseOn(t.Context()))
+	}
+	require.NotNil(t, b.leaseOn(t.Context()))
+}
+
 func TestWakeEndsAWaitUnderALeaseAndLeavesBothForTheNext(t *testing.T) {
 	q, l := new(Queue), idleLease()
 	w, outcome := sleepUnder(t.Context(), t, q, l)
