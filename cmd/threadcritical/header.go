@@ -33,11 +33,11 @@ func runHeader(args []string, stdout, stderr io.Writer) int {
 		err = errors.New("give one directory at most")
 	}
 	if err != nil {
-		say(stderr, "threadcritical header: %v\n\n%s", err, headerUsage)
+		say(stderr, "threadcritical header: %v\n\n%s", escaped(err), headerUsage)
 		return exitUsage
 	}
 	if err := writeCFiles(filepath.Clean(flags.Arg(0))); err != nil {
-		say(stderr, "threadcritical header: %v\n", err)
+		say(stderr, "threadcritical header: %v\n", escaped(err))
 		return 1
 	}
 	return 0

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // A subcommand runs with the arguments that follow its name, and returns the exit code.
@@ -49,6 +51,20 @@ func usage(w io.Writer) {
 		say(w, "  %-8s %s\n", command.name, command.summary)
 	}
 	say(w, "\nRun \"threadcritical <command> -h\" for a command's flags.\n")
+}
+
+// escaped returns err's text with nothing that a terminal would obey. Packages flag and os
+// repeat the user's words as they came.
+func escaped(err error) string {
+	var text strings.Builder
+	for _, r := range err.Error() {
+		if strconv.IsGraphic(r) {
+			text.WriteRune(r)
+		} else {
+			text.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return text.String()
 }
 
 // say prints a message whose loss could not be reported anywhere.

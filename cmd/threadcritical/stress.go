@@ -32,7 +32,7 @@ func runStress(args []string, stdout, stderr io.Writer) int {
 		return 0
 	}
 	if err != nil {
-		say(stderr, "threadcritical stress: %v\nRun \"threadcritical stress -h\" for help.\n", err)
+		say(stderr, "threadcritical stress: %v\nRun \"threadcritical stress -h\" for help.\n", escaped(err))
 		return exitUsage
 	}
 
