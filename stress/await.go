@@ -85,11 +85,27 @@ func (d *director) tend() error {
 // only waiting for the scheduler has moved on, and a waiter has aged by over a millisecond.
 func (d *director) breathe() error {
 	for range 2 {
+		start := time.Now()
 		if _, err := d.watch(time.Nanosecond, func() bool { return false }); err != nil {
 			return err
 		}
+		d.breath += (min(time.Since(start), maxCredit/4) - d.breath) / 4
 	}
 	return nil
+}
+
+// quieten waits until no thread of the child wants a processor. A thread that sleeps then is
+// waiting for the lock, and not for the scheduler. The canary cannot show that, since a busy
+// machine may run it and starve another. Spinning waiters are never quiet, hence the limit.
+func (d *director) quieten() {
+	const limit, look = 100 * time.Millisecond, 200 * time.Microsecond
+	// Two looks, since one can miss a thread that wakes another and then sleeps.
+	for start, quiet := time.Now(), 0; quiet < 2 && time.Since(start) < limit; {
+		d.child.Wait(look, func() bool { return false })
+		if quiet++; d.freezer.Busy() {
+			quiet = 0
+		}
+	}
 }
 
 // tellCanary has the canary do something other than breathe, and waits for that.

@@ -27,6 +27,7 @@ type director struct {
 	tolerated int  // stalls in waits that were not being judged
 	careful   bool // every sleep must outlast the canary's breath before it is believed
 	doubted   bool // a stall has been put down to slowness
+	worn      bool // hammerWornLock has been played
 	freezes   int  // of the runtime
 }
 
@@ -35,6 +36,8 @@ type trial struct {
 	*rand.Rand
 	replay replay
 	walks  []*walk
+	quiet  bool // it believes no sleep until the whole child is at rest
+	late   bool // its walks follow a waiter through long loops, to where it ends up
 }
 
 func (t trial) oneIn(n int) bool { return t.IntN(n) == 0 }
@@ -64,7 +67,7 @@ func (d *director) direct(script script, first bool) error {
 	}
 	d.result.Instructions = len(d.covered)
 	err = d.explainExit(errors.Join(err, d.releaseAll()))
-	if r := d.config.replay; err == nil && r != nil && r.hit > 0 && d.result.Probes == 0 {
+	if r := d.config.replay; err == nil && d.replaysStop() && d.result.Probes == 0 {
 		return undecided{fmt.Errorf("visit %d to %s never came; is this the same build?", r.hit, r.where)}
 	}
 	if err == nil && d.result.checkedNothing() {

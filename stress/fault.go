@@ -91,7 +91,12 @@ func (d *director) explainExit(err error) error {
 	if !exited {
 		return undecided{fmt.Errorf("a thread could not be controlled: %w", err)}
 	}
-	found = d.fault(d.scenario, "The lock panicked or ended the process (%s).", how)
+	property := d.scenario
+	// A lock that lets two threads in corrupts itself. That is no new fault, but a crash must still fail the test.
+	if known := d.violations[Exclusion]; known != nil && !d.expected(known) {
+		property = Exclusion
+	}
+	found = d.fault(property, "The lock panicked or ended the process (%s).", how)
 	found.Crashed, found.Output = true, d.child.Output()
 	return found
 }

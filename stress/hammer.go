@@ -13,7 +13,7 @@ import (
 // hammerForTheRest lets threads race through the lock until the scenario's time is up.
 // They run in bursts, since a waiter that misses its wake is rescued while others keep coming.
 func (d *director) hammerForTheRest() error {
-	if r := d.config.replay; r != nil && r.hit > 0 {
+	if d.replaysStop() {
 		return nil
 	}
 	if d.result.Technique == Sampling {
@@ -37,6 +37,24 @@ func (d *director) hammerForTheRest() error {
 	})
 }
 
+// hammerWornLock plays a trial that races threads through the lock just as a 16-bit count
+// of its uses would wrap. No other trial uses one lock so often.
+func (d *director) hammerWornLock() error {
+	d.worn = true
+	const short = 8 // of the wrap, in laps
+	wear := stage.Order{Op: stage.Hammer, Method: stage.Lock, Laps: 1<<16 - short, Brisk: true}
+	race := stage.Order{Op: stage.Hammer, Method: stage.Lock, Laps: short}
+	return d.withCollector(func() error {
+		laps := d.result.Laps
+		err := d.hammer([]stage.Actor{stage.Holder}, wear, time.Since(d.start)+d.share/4)
+		d.result.Laps = laps // Those raced with nobody.
+		if err != nil {
+			return err
+		}
+		return d.hammer(contenders, race, time.Since(d.start)+d.share/16)
+	})
+}
+
 // countSamples ends a disturbance, and counts as probes the suspensions that fell inside the lock.
 func (d *director) countSamples(stop func() []uintptr) {
 	for _, pc := range stop() {
@@ -50,6 +68,9 @@ func (d *director) countSamples(stop func() []uintptr) {
 		d.remark("no suspension fell inside the lock")
 	}
 }
+
+// replaysStop reports whether this run repeats a violation that took a frozen thread.
+func (d *director) replaysStop() bool { return d.config.replay != nil && d.config.replay.hit > 0 }
 
 // withCollector runs f with the garbage collector on, which is safe while nobody stays frozen.
 func (d *director) withCollector(f func() error) error {

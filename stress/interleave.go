@@ -22,7 +22,7 @@ type interleaver struct {
 	// Stops to leap to, since stepping there again in each trial would take most of the time.
 	latest  map[int]freeze.Stop // the last that each shape was tried at
 	scouted map[stage.Method]bool
-	beds    map[stage.Method]freeze.Stop // where each method falls asleep
+	beds    map[stage.Method]freeze.Stop // where each method falls asleep, or loops for good
 	rounds  int
 	toWake  time.Duration // how long a timed contender took to be walked to its sleep and woken
 }
@@ -38,6 +38,11 @@ type attempt struct {
 func (d *director) interleaveAndHammer() error {
 	if err := d.interleave(); err != nil {
 		return err
+	}
+	if !d.worn && !d.replaysStop() {
+		if err := d.runTrial(0, d.hammerWornLock); err != nil {
+			return err
+		}
 	}
 	return d.hammerForTheRest()
 }
@@ -90,12 +95,16 @@ func (v *interleaver) chooseShape() int {
 }
 
 func (v *interleaver) play() error {
+	// Not sooner: a fault that a basic schedule finds comes with its line.
+	if !v.worn && len(v.basicLeft()) == 0 {
+		return v.hammerWornLock()
+	}
 	index := v.chooseShape()
 	v.trial.replay.shape = index
 	s := v.shapes[index]
 	defer func(start time.Time) { v.spent[index] += time.Since(start) }(time.Now())
 	// Stepping to a sleep outlasts a short timeout, so first find it without one, to leap there later.
-	if _, known := v.beds[s.method]; s.expires && s.opening == lockWoken && v.sleeps && !known && !v.scouted[s.method] {
+	if _, known := v.beds[s.method]; s.expires && s.opening == lockWoken && !known && !v.scouted[s.method] {
 		v.scouted[s.method], s.expires = true, false
 		_, err := v.open(s)
 		return cmp.Or(err, errLookAgain)
@@ -176,15 +185,19 @@ func (v *interleaver) open(s shape) (*walk, error) {
 		}
 		return nil
 	}
-	if s.opening != lockWoken {
+	if s.opening == lockHeld || s.opening == unlocking {
 		if err := queue(); err != nil {
 			return nil, err
 		}
 		return v.startWalk(stage.Contender, order)
 	}
 
+	bed, known := v.beds[s.method]
+	v.trial.late = s.opening == lockWoken && (!known || bed.Endless)
 	w, err := v.startWalk(stage.Contender, order)
-	if err == nil {
+	if err == nil && s.opening == lockSpun {
+		err = v.walkOn(w, 10+t.IntN(40), false)
+	} else if err == nil {
 		err = v.walkToBed(w, s)
 	}
 	if err == nil {
@@ -206,12 +219,8 @@ func (v *interleaver) open(s shape) (*walk, error) {
 	return w, err
 }
 
-// walkToBed advances w until it sleeps or, if the lock's waiters do not, some way into its spin.
+// walkToBed advances w until it sleeps, or is in the loop that it will not leave while the lock is held.
 func (v *interleaver) walkToBed(w *walk, s shape) error {
-	limit := maxSweepSteps
-	if !v.sleeps {
-		limit = 10 + v.trial.IntN(40)
-	}
 	bed, known := v.beds[s.method]
 	if known && w.stopped() {
 		if err := w.leap(bed); err != nil {
@@ -220,16 +229,27 @@ func (v *interleaver) walkToBed(w *walk, s shape) error {
 			}
 			return err
 		}
+		if bed.Endless {
+			return v.walkOn(w, v.trial.IntN(20), false)
+		}
 	}
 	// Only a sleep that lasts is worth noting: any other may be just a yield.
 	linger := !known || !s.expires && v.trial.oneIn(4)
-	for w.stopped() && !w.asleep() && w.steps < limit {
+	if err := v.walkOn(w, maxLateSteps, linger); err != nil {
+		return err
+	}
+	if w.asleep() && linger || w.stop.Endless {
+		v.beds[s.method] = w.stop
+	}
+	return nil
+}
+
+// walkOn advances w by at most the given stops, as far as a sleep or an endless loop.
+func (v *interleaver) walkOn(w *walk, stops int, linger bool) error {
+	for ; stops > 0 && w.stopped() && !w.asleep() && !w.stop.Endless; stops-- {
 		if err := v.advance(w, linger); err != nil {
 			return err
 		}
-	}
-	if w.asleep() && linger {
-		v.beds[s.method] = w.stop
 	}
 	return nil
 }
@@ -249,9 +269,14 @@ func (v *interleaver) walkToUntried(w *walk, shape int) (bool, error) {
 	if !v.shapes[shape].basic && v.trial.oneIn(2) {
 		lead = w.steps + v.trial.IntN(100)
 	}
-	for sleeps := 0; w.stopped() && w.steps < 2*maxSweepSteps && sleeps < 2; {
+	// A waiter that was stopped in a loop may have looked at the lock before it was unlocked. It then
+	// comes to the stop after that look twice, to different effect, so take the next one that matters too.
+	s := v.shapes[shape]
+	midLoop := s.opening == lockSpun || s.opening == lockWoken && v.beds[s.method].Endless
+	for sleeps, limit := 0, w.steps+2*maxSweepSteps; w.stopped() && !w.stop.Endless && w.steps < limit && sleeps < 2; {
 		this := attempt{shape, w.spot(), min(w.visits[w.spot()], max(v.rounds-1, 1))}
-		wanted := w.asleep() || w.steps >= lead && (v.rounds > 1 || !w.stop.Equivalent)
+		distinct := !w.stop.Equivalent || w.novel || midLoop && w.stop.Shared
+		wanted := w.asleep() || w.steps >= lead && (v.rounds > 1 || distinct)
 		if v.atReplayedStop(w) || v.config.replay == nil && wanted && !v.tried[this] {
 			v.tried[this] = true
 			if v.config.replay == nil && v.rounds <= 2 && !w.asleep() && w.visits[w.spot()] == 1 {

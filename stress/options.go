@@ -86,8 +86,9 @@ func Skip(scenarios ...Scenario) Option {
 }
 
 // ExpectFailure names promises that the lock does not make. Their violations are still
-// looked for and reported, but fail nothing; nor does finding none. Most locks need
-// ExpectFailure(Suspend), or Skip(Suspend), which is quicker.
+// looked for and reported, but fail nothing; nor does finding none, nor a scenario that
+// one of them cuts short. Most locks need ExpectFailure(Suspend), or Skip(Suspend), which
+// is quicker.
 func ExpectFailure(scenarios ...Scenario) Option {
 	return addScenarios("ExpectFailure", scenarios, func(c *config) *[]Scenario { return &c.expected })
 }

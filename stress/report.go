@@ -70,6 +70,8 @@ type Result struct {
 	// Note says why a scenario was skipped or inconclusive, or what else it saw.
 	Note      string     `json:"note,omitempty"`
 	Violation *Violation `json:"violation,omitempty"`
+	// CutShortBy is set if the scenario was inconclusive because the lock broke this other promise.
+	CutShortBy Scenario `json:"cutShortBy,omitempty"`
 }
 
 // Failed reports whether r should fail a test.

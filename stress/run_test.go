@@ -57,6 +57,21 @@ func TestScenarioThatCannotRunFailsUnlessSkipsAreAllowed(t *testing.T) {
 	assert.Contains(t, text, "stress.AllowSkips()")
 }
 
+func TestScenarioCutShortFailsOnlyIfThatViolationDoes(t *testing.T) {
+	text, passed := output(t, func() {
+		newLock, both := func() noLock { return noLock{} }, stress.Only(stress.Exclusion, stress.Signals)
+		stress.Run(t, newLock, both, untilFound)
+		stress.Run(t, newLock, both, untilFound, stress.ExpectFailure(stress.Exclusion))
+		stress.Run(t, newLock, both, untilFound, stress.ExpectFailure(stress.Signals))
+	})
+	assert.False(t, passed)
+	for _, line := range []string{"FAIL: %s/signals ", "SKIP: %s/signals#01 ", "FAIL: %s/signals#02 "} {
+		assert.Contains(t, text, fmt.Sprintf(line, t.Name()))
+	}
+	assert.Contains(t, text, "Fix the exclusion violation")
+	assert.NotContains(t, text, "AllowSkips")
+}
+
 const outsideTest = `package mylock
 
 import (

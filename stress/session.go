@@ -25,6 +25,7 @@ type session struct {
 	methods  stage.Method  // that any side has
 	sleeps   bool          // its waiters have been seen to sleep
 	slowest  time.Duration // wait that ended by itself
+	breath   time.Duration // that the canary has lately taken
 	noFreeze error         // why threads cannot be frozen
 
 	overtime   time.Duration // that the remaining scenarios may share
@@ -139,6 +140,7 @@ func (s *session) file(d *director, found *fault) {
 		s.results[v.Property] = &moved
 	}
 	d.result.Verdict, d.result.Note = Inconclusive, fmt.Sprintf("cut short by the lock's %s violation", v.Property)
+	d.result.CutShortBy = v.Property
 }
 
 func (s *session) report() Report {
@@ -149,13 +151,18 @@ func (s *session) report() Report {
 			continue
 		}
 		if v := result.Violation; v != nil {
-			result.Excused = !v.Crashed && slices.Contains(s.config.expected, v.Property)
+			result.Excused = s.expected(v)
 		} else if result.Verdict != Pass {
-			result.Excused = s.config.allowSkips
+			result.Excused = s.config.allowSkips || s.expected(s.violations[result.CutShortBy])
 		}
 		report.Results = append(report.Results, *result)
 	}
 	return report
+}
+
+// expected reports whether v is a violation that the caller has excused.
+func (s *session) expected(v *Violation) bool {
+	return v != nil && !v.Crashed && slices.Contains(s.config.expected, v.Property)
 }
 
 func (s *session) newDirector(scenario Scenario, share time.Duration) *director {

@@ -23,7 +23,8 @@ type opening int
 const (
 	lockFree  opening = iota // it is locking a free lock
 	lockHeld                 // it is locking a held lock, which is unlocked at the stop
-	lockWoken                // it waited for the lock, which has been unlocked since
+	lockSpun                 // it has just begun to wait for the lock, which has been unlocked since
+	lockWoken                // the same, but it had got as far as its sleep or its last loop
 	unlocking                // it is unlocking
 )
 
@@ -65,6 +66,7 @@ func (d *director) worthTrying(s shape) bool {
 	case s.opening == lockFree && (s.queued > 0 || s.meddle == nobodyComes),
 		s.opening == unlocking && (s.method != stage.Lock || s.queued == 0 && s.meddle == nobodyComes),
 		s.expires && (s.method&timedMethods == 0 || s.opening == lockFree),
+		s.opening == lockSpun && s.method != stage.Lock,
 		s.opening == lockWoken && s.method == stage.TryLock,
 		s.meddle == givesUp && d.child.Methods(stage.Bystander) == stage.Lock:
 		return false
@@ -73,6 +75,9 @@ func (d *director) worthTrying(s shape) bool {
 }
 
 func (d *director) isBasic(s shape) bool {
+	if s.opening == lockSpun && d.sleeps {
+		return false
+	}
 	if d.scenario != LostWake {
 		leavesAlone := s.expires && s.opening == lockHeld && s.meddle == nobodyComes
 		return s.queued == 0 && (leavesAlone || s.meddle == takesLock && (s.method == stage.Lock || s.opening == lockFree))

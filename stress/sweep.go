@@ -15,22 +15,51 @@ const (
 	maxSleeps     = 4
 )
 
+// A late trial goes further, and does not end for its sleeps until the contender has waited for lateAge.
+const (
+	lateAge       = 2 * longSpin
+	maxLateSleeps = 4 * maxSleeps
+	maxLateSteps  = 4 * maxSweepSteps
+)
+
 // A sweepPlan says where one trial probes. A probe changes the lock's state, and so the
 // contender's path: probing everywhere would keep many contenders from ever sleeping.
 type sweepPlan struct {
 	lead, stride int  // stops before the first probe, and between probes on average
 	distinct     bool // pass over stops that other threads cannot tell from the one before
 	linger       bool // age each sleeper before probing it
+	quiet        bool // and wait until every waiter is surely asleep, or in its last loop
 	bystanders   int
 	ahead        bool // the bystanders are queued before the contenders move, as well as after
 	varied       bool // the contenders use any of their methods, not just Lock
+	late         bool // probe each instruction once, to reach what a waiter does only after many tries
+}
+
+// due reports whether to probe where w stands.
+func (p sweepPlan) due(t trial, w *walk) bool {
+	switch {
+	case w.asleep(), w.stop.Endless: // Only an Unlock moves these on.
+		return true
+	case p.late:
+		return w.novel
+	}
+	return w.steps > p.lead && t.oneIn(p.stride) && (!p.distinct || !w.stop.Equivalent)
+}
+
+// over reports whether w has gone far enough, having been probed in so many sleeps and endless loops.
+func (p sweepPlan) over(w *walk, sleeps, loops int) bool {
+	if p.late {
+		return w.steps >= maxLateSteps || loops > 1 || sleeps >= maxLateSleeps && time.Since(w.start) > lateAge
+	}
+	return w.steps >= maxSweepSteps || sleeps >= maxSleeps || loops > 0
 }
 
 // basicPlans come first, so that a short sweep on a busy machine does not depend on luck.
 var basicPlans = []sweepPlan{
-	{lead: maxSweepSteps, stride: 1, linger: true},
+	{lead: maxSweepSteps, stride: 1, linger: true, quiet: true},
 	{stride: 1, distinct: true},
 	{stride: 1, distinct: true, ahead: true, bystanders: 1},
+	{late: true},
 }
 
 // sweep checks the suspend guarantee. The contenders run only while the holder holds
@@ -85,6 +114,7 @@ func (d *director) planSweep(shape int) (plan sweepPlan) {
 }
 
 func (d *director) sweepTrial(plan sweepPlan) error {
+	d.trial.late, d.trial.quiet = plan.late || plan.quiet, plan.quiet
 	t := d.trial
 	if err := d.do(stage.Holder, lock); err != nil {
 		return err
@@ -97,15 +127,17 @@ func (d *director) sweepTrial(plan sweepPlan) error {
 		return err
 	}
 	first, probes := walks[0], d.result.Probes
-	for sleeps := 0; first.steps < maxSweepSteps && sleeps < maxSleeps; {
+	for sleeps, loops := 0, 0; !plan.over(first, sleeps, loops); {
 		if slices.ContainsFunc(walks, func(w *walk) bool { return !w.stopped() }) {
 			return d.finish(true) // If its call has returned, it may think that it holds the lock.
 		}
 		if time.Since(d.start) > d.share+d.overtime && d.result.Probes > probes+maxSleeps {
 			return nil
 		}
-		// Only an Unlock moves a sleeper on, so a sleep is always probed.
-		due := first.asleep() || first.steps > plan.lead && t.oneIn(plan.stride) && (!plan.distinct || !first.stop.Equivalent)
+		due := plan.due(t, first)
+		if first.stop.Endless {
+			loops++
+		}
 		if first.asleep() {
 			sleeps++
 			if plan.varied {
@@ -186,7 +218,7 @@ func (d *director) probe(plan sweepPlan, walks []*walk) error {
 	}
 	// A bystander that only looked asleep was yielding, or backing off: let it get further.
 	if plan.bystanders > 0 && plan.linger && (walks[0].asleep() || d.trial.oneIn(16)) {
-		if err := d.breathe(); err != nil {
+		if err := d.age(); err != nil {
 			return err
 		}
 	}

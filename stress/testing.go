@@ -13,7 +13,8 @@ import (
 
 // Run checks locks from newLock, and reports each scenario as a subtest of t.
 // A subtest fails on a violation that [ExpectFailure] does not excuse, and when the
-// scenario could not run or could not decide, unless [AllowSkips] is given.
+// scenario could not run or could not decide, unless [AllowSkips] is given or an
+// excused violation is what cut it short.
 //
 // Run starts the test binary again and runs t's test there, as far as this call, so
 // the test's earlier side effects repeat. newLock is called in that child, once for
@@ -43,12 +44,18 @@ func Run[L sync.Locker](t *testing.T, newLock func() L, options ...Option) {
 // remedy names the option that would keep r from failing its test.
 func (r Result) remedy() string {
 	switch {
+	case r.CutShortBy != "":
+		return "Fix the " + string(r.CutShortBy) + " violation, which is reported in this run. " + expectation(r.CutShortBy)
 	case r.Violation == nil:
 		return "To accept a scenario that checked nothing, pass stress.AllowSkips(), or leave it out with stress.Skip(stress." + r.Scenario.identifier() + ")."
 	case r.Violation.Crashed:
 		return "No option excuses a crash."
 	}
-	return "If the lock does not promise this, pass stress.ExpectFailure(stress." + r.Violation.Property.identifier() + ")."
+	return expectation(r.Violation.Property)
+}
+
+func expectation(property Scenario) string {
+	return "If the lock does not promise this, pass stress.ExpectFailure(stress." + property.identifier() + ")."
 }
 
 var calls = struct {

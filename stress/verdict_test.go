@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical/internal/stage"
 	"github.com/threadcritical/threadcritical/internal/testenv"
 	"github.com/threadcritical/threadcritical/internal/testlocks"
 	"github.com/threadcritical/threadcritical/stress"
@@ -147,6 +148,29 @@ func TestFaultIsFiledUnderThePromiseThatItBreaks(t *testing.T) {
 	assert.Contains(t, signals.Note, "exclusion")
 }
 
+// crashesWhenTimed excludes nobody, and panics in a wait as long as those of Timeouts.
+type crashesWhenTimed struct{ noLock }
+
+func (crashesWhenTimed) TryLockFor(d time.Duration) bool {
+	if d == stage.JudgedTimeout {
+		panic("corrupt")
+	}
+	return true
+}
+
+func TestCrashIsPutDownToBrokenExclusionButNeverExcused(t *testing.T) {
+	for verdict, expected := range map[stress.Verdict]stress.Scenario{stress.Inconclusive: stress.Timeouts, stress.Violated: stress.Exclusion} {
+		t.Run(string(verdict), func(t *testing.T) {
+			report, err := check(t, func() sync.Locker { return crashesWhenTimed{} },
+				stress.Only(stress.Exclusion, stress.Timeouts), stress.ExpectFailure(expected), untilFound)
+			require.NoError(t, err)
+			result, _ := report.Result(stress.Timeouts)
+			assert.Equal(t, verdict, result.Verdict, "%v", result)
+			assert.True(t, result.Failed())
+		})
+	}
+}
+
 func TestSignalsAreNotBlamedForATimeoutThatFailsWithoutThem(t *testing.T) {
 	report, err := check(t, specimen("ignores-timeout").New, stress.Only(stress.Timeouts, stress.Signals), impatient, untilFound)
 	require.NoError(t, err)
@@ -190,7 +214,7 @@ func TestReplayOfASleepThatIsNotSeenAgainStopsWhereItEnds(t *testing.T) {
 	t.Parallel()
 	newLock := func() sync.Locker { return new(spinningTicket) }
 	token := violation(t, newLock, stress.Reacquire).Replay
-	// This lock never sleeps, and its first plan probes only sleepers.
+	// This lock never sleeps, and its first plan probes nothing on the way to its last loop.
 	fields := strings.SplitN(token, ",", 5)
 	violation(t, newLock, stress.Reacquire, stress.Replay(strings.Join([]string{fields[0], fields[1], "0", "1", fields[4] + "(asleep)"}, ",")))
 }

@@ -20,6 +20,8 @@ type walk struct {
 	steps      int
 	cameFrom   uintptr // the instruction of the stop before, unless that was a sleep
 	visits     map[spot]int
+	novel      bool           // the stop is at a new instruction, and others can tell it from the last such stop
+	changed    bool           // shared memory may have been used since the last novel stop
 	doubtful   bool           // it is asleep, but perhaps only for want of the scheduler
 	probed     *freeze.Stop   // the stop of the latest probe
 	sleepStack []freeze.Frame // where it last slept, if sampled
@@ -38,17 +40,24 @@ func (w *walk) asleep() bool { return w.stop.State == freeze.Asleep }
 // stopped reports whether the actor is still inside its call, and under control.
 func (w *walk) stopped() bool { return w.stop.State == freeze.Frozen || w.asleep() }
 
+// longSpin is the time after which a waiter's loop is taken to be its last.
+const longSpin = 50 * time.Millisecond
+
 // startWalk gives a an order, and freezes it at its first stop in the lock.
 func (d *director) startWalk(a stage.Actor, order stage.Order) (*walk, error) {
 	options := freeze.WalkOptions{
 		Spin:     time.Millisecond,
+		Rejoin:   d.trial.late,
 		Calling:  func() bool { return d.child.Started(a) },
 		Returned: d.idle(a),
 	}
 	// An endless spin costs all the time that it is given, so give much only at first, and now and then.
-	if d.trial.oneIn(8) || d.trials <= len(basicPlans) {
-		options.Spin = 50 * time.Millisecond
-	} else if d.sleeps {
+	switch {
+	case d.trial.late: // A loop that counts its sleeps takes longer on a busy machine, as the canary does.
+		options.Spin = max(longSpin, 40*d.breath)
+	case d.trial.oneIn(8) || d.trials <= len(basicPlans):
+		options.Spin = longSpin
+	case d.sleeps:
 		options.Spin = 20 * time.Millisecond
 	}
 	w, err := d.newWalk(a, order, options)
@@ -110,12 +119,24 @@ func (w *walk) record(lingered bool) {
 	w.doubtful = w.asleep() && !lingered
 	w.steps++
 	w.visits[w.spot()]++
+	// The stop after a loop is equivalent to one on its last lap, which counts as seen on its first.
+	w.changed = w.changed && !w.novel || !w.stop.Equivalent
+	w.novel = w.changed && w.visits[w.spot()] == 1
+}
+
+// age gives threads that seem asleep the time to show that they are not.
+func (d *director) age() error {
+	err := d.breathe()
+	if err == nil && d.trial.quiet {
+		d.quieten()
+	}
+	return err
 }
 
 // linger waits while w's actor sleeps. Sampling has not seen how it came to, so where no
 // other frozen thread would hold up a stack dump, one is taken.
 func (d *director) linger(w *walk) error {
-	if err := d.breathe(); err != nil || freeze.Steps || len(d.trial.walks) > 1 {
+	if err := d.age(); err != nil || freeze.Steps || len(d.trial.walks) > 1 {
 		return err
 	}
 	if err := d.tellCanary(stage.Dump); err != nil {

@@ -33,6 +33,9 @@ type place struct {
 
 func (at *place) outermost() Frame { return at.frames[len(at.frames)-1] }
 
+// atomic reports whether at is in an atomic function. The runtime calls those too, so they cannot take a breakpoint.
+func (at *place) atomic() bool { return at.kind == lockCode && at.outermost().atomic() }
+
 // standardRoot is what precedes "runtime/proc.go" in this program's line tables.
 // It is empty under -trimpath.
 var standardRoot = func() string {
@@ -140,7 +143,7 @@ func framesAt(pc uintptr) []Frame {
 func (p *Process) InLock(pc uintptr) bool {
 	switch at := p.place(pc); at.kind {
 	case lockCode:
-		return !at.outermost().atomic() && !at.outermost().generated()
+		return !at.atomic() && !at.outermost().generated()
 	case native:
 		return p.usersNativeCode(pc)
 	}

@@ -60,6 +60,8 @@ type Walker interface {
 type WalkOptions struct {
 	// Spin is how long a loop may run at full speed before the walk gives it up as endless.
 	Spin time.Duration
+	// Rejoin has the thread frozen again in such a loop, where it would otherwise be Lost.
+	Rejoin bool
 	// Calling reports whether the thread has started the call and not finished it.
 	// Sampling needs it, since it cannot watch for begin and end.
 	Calling func() bool
@@ -88,6 +90,10 @@ type Stop struct {
 	Caller uintptr
 	// Equivalent is set if no other thread could tell this stop from the one before.
 	Equivalent bool
+	// Shared is set if the instruction at PC may use memory that other threads share.
+	Shared bool
+	// Endless is set where a walk has rejoined a loop that outlasted [WalkOptions.Spin].
+	Endless bool
 }
 
 // Name identifies the instruction at pc in a way that holds for every run of this executable.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -37,12 +39,24 @@ func (p *Process) Close() {
 }
 
 // Asleep reports whether thread tid is waiting in the kernel.
-func (p *Process) Asleep(tid int) bool {
+func (p *Process) Asleep(tid int) bool { return p.state(tid) == 'S' }
+
+// Busy reports whether any thread is running, or is waiting for a processor.
+func (p *Process) Busy() bool {
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.pid)) // A child that has ended has none.
+	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+		tid, err := strconv.Atoi(thread.Name())
+		return err == nil && slices.Contains([]byte("RD"), p.state(tid))
+	})
+}
+
+// state returns the letter that proc(5) gives thread tid, or 0.
+func (p *Process) state(tid int) byte {
 	stat := p.stats[tid]
 	if stat == nil {
 		var err error
 		if stat, err = os.Open(fmt.Sprintf("/proc/%d/task/%d/stat", p.pid, tid)); err != nil {
-			return false
+			return 0
 		}
 		if p.stats == nil {
 			p.stats = map[int]*os.File{}
@@ -51,8 +65,10 @@ func (p *Process) Asleep(tid int) bool {
 	}
 	var line [64]byte // "tid (name) S", where the name has at most 15 bytes
 	n, _ := stat.ReadAt(line[:], 0)
-	state := bytes.LastIndexByte(line[:n], ')') + 2
-	return state < n && line[state] == 'S'
+	if state := bytes.LastIndexByte(line[:n], ')') + 2; state < n {
+		return line[state]
+	}
+	return 0
 }
 
 // Disturb interrupts thread tid for a moment, with a signal that Go handles and

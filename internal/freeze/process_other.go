@@ -15,3 +15,6 @@ func (p *Process) Close() {}
 
 // Asleep reports false: this system does not tell whether a thread is waiting.
 func (p *Process) Asleep(int) bool { return false }
+
+// Busy reports false: this system does not tell whether a thread is waiting for a processor.
+func (p *Process) Busy() bool { return false }

@@ -48,6 +48,9 @@ func (p *Process) Asleep(tid int) bool {
 	return err == nil && Waiting(pc)
 }
 
+// Busy reports false: this system does not tell whether a thread is waiting for a processor.
+func (p *Process) Busy() bool { return false }
+
 // Disturb suspends thread tid for a moment, and returns where it was.
 func (p *Process) Disturb(tid int) (pc uintptr, err error) {
 	t, err := p.thread(tid)

@@ -28,7 +28,7 @@ type instruction struct {
 type stepper struct {
 	*tracee
 	process *Process
-	spin    time.Duration
+	options WalkOptions
 
 	begun     bool
 	goals     []uintptr // where the moving thread is to stop; nil during a step
@@ -49,7 +49,7 @@ func (p *Process) Walk(tid int, options WalkOptions) (Walker, error) {
 	if t == nil {
 		return nil, err
 	}
-	s := &stepper{tracee: t, process: p, spin: options.Spin}
+	s := &stepper{tracee: t, process: p, options: options}
 	if err == nil {
 		err = s.head(p.begin)
 	}
@@ -63,21 +63,20 @@ func (s *stepper) Release() error { return s.detach() }
 
 func (s *stepper) Next(linger func() error) (Stop, error) { return outcome(s.next(linger)) }
 
-// leapLimit is ample for a leap that is going to arrive.
+// leapLimit is ample for a leap that is going to arrive, unless it has a long loop to pass.
 const leapLimit = 30 * time.Millisecond
 
 func (s *stepper) Leap(to Stop) (Stop, error) {
 	target := to.PC
-	// The way back from C is known only to a walk that went in by steps, and a breakpoint
-	// in an atomic function would also stop the runtime's own calls of it.
-	if at := s.process.place(target); at.kind == native || at.outermost().atomic() {
+	// The way back from C is known only to a walk that went in by steps.
+	if at := s.process.place(target); at.kind == native || at.atomic() {
 		target = to.Caller
 	}
 	if s.moving || s.arrived || s.signal != 0 || target == 0 || target == s.pc() || maxBreakpoints == 0 {
 		return s.Next(nil)
 	}
 	s.last.Caller = to.Caller
-	return outcome(s.dash(leapLimit, target, s.process.end))
+	return outcome(s.dash(max(leapLimit, s.options.Spin), target, s.process.end))
 }
 
 func outcome(stop Stop, err error) (Stop, error) {
@@ -96,11 +95,7 @@ func (s *stepper) next(linger func() error) (Stop, error) {
 	}
 	if !s.moving && !s.arrived {
 		if exits := s.loops.exits(s.process); len(exits) > 0 {
-			stop, err := s.dash(s.spin, exits...)
-			if stop.State == Frozen {
-				s.process.loopExits[stop.PC] = true
-			}
-			return stop, err
+			return s.runLoop(exits)
 		}
 		if err := s.step(); err != nil {
 			return Stop{}, err
@@ -180,7 +175,11 @@ func (s *stepper) landed() error {
 	case machinery:
 		return s.passOver(at)
 	}
-	s.last.PC, s.last.Equivalent = pc, !s.touched
+	next, err := s.instruction()
+	if err != nil {
+		return err
+	}
+	s.last.PC, s.last.Equivalent, s.last.Shared = pc, !s.touched, !next.private
 	s.arrived, s.touched = true, false
 	if at.own {
 		s.last.Caller = pc
@@ -250,6 +249,30 @@ func (s *stepper) instruction() (instruction, error) {
 		s.process.instructions[s.pc()] = known
 	}
 	return known, nil
+}
+
+// runLoop lets the loop that the thread is in run at full speed, until it takes one of exits.
+func (s *stepper) runLoop(exits []uintptr) (Stop, error) {
+	inLoop := s.pc()
+	if s.process.place(inLoop).atomic() {
+		inLoop = s.last.Caller
+	}
+	stop, err := s.dash(s.options.Spin, exits...)
+	if stop.State == Frozen {
+		s.process.loopExits[stop.PC] = true
+	}
+	if err != nil || stop.State != Lost || !s.moving || !s.options.Rejoin || inLoop == 0 {
+		return stop, err
+	}
+	if err := s.interrupt(); err != nil {
+		return Stop{}, err
+	}
+	if s.signal != 0 {
+		return Stop{}, errSignalled
+	}
+	stop, err = s.dash(s.options.Spin, append(exits[:min(len(exits), max(maxBreakpoints-1, 0))], inLoop)...)
+	stop.Endless = stop.State == Frozen && stop.PC == inLoop
+	return stop, err
 }
 
 // dash runs the lock's code at full speed, for at most limit, until it reaches one of goals.

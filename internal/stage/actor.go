@@ -181,18 +181,19 @@ func (p performer) hammer(order Order) {
 			if order.Nest {
 				p.reenter(Lock)
 			}
-			dawdle()
+			order.dawdle()
 			p.unlock()
 		}
 		p.slot.laps.Add(1)
-		dawdle()
+		order.dawdle()
 	}
 	p.slot.longest.Store(int64(longest))
 }
 
 // dawdle takes a varying time, so that waiters sometimes spin and sometimes sleep.
-func dawdle() {
+func (o Order) dawdle() {
 	switch n := rand.N(64); {
+	case o.Brisk:
 	case n == 0:
 		runtime.Gosched()
 	case n < 16:

@@ -84,6 +84,7 @@ type Order struct {
 	Timeout time.Duration // for TryLockFor and LockContext; for Hammer, the most to choose
 	Laps    uint32
 	Nest    bool // for Hammer: take the lock a second time on each lap
+	Brisk   bool // for Hammer: do not dawdle
 }
 
 // A board is the memory that parent and child share. It holds no pointers.
