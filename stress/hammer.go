@@ -46,12 +46,12 @@ func (d *director) hammerWornLock() error {
 	race := stage.Order{Op: stage.Hammer, Method: stage.Lock, Laps: short}
 	return d.withCollector(func() error {
 		laps := d.result.Laps
-		err := d.hammer([]stage.Actor{stage.Holder}, wear, time.Since(d.start)+d.share/4)
+		err := d.hammer([]stage.Actor{stage.Holder}, wear, time.Since(d.start)+d.share/2)
 		d.result.Laps = laps // Those raced with nobody.
 		if err != nil {
 			return err
 		}
-		return d.hammer(contenders, race, time.Since(d.start)+d.share/16)
+		return d.hammer(contenders, race, time.Since(d.start)+d.share/4)
 	})
 }
 

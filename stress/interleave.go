@@ -94,6 +94,16 @@ func (v *interleaver) chooseShape() int {
 	return v.pending[v.seeds.IntN(len(v.pending))]
 }
 
+// charge counts the time since start against a shape. Its first trial is all but free: that
+// one steps to the sleep that later ones leap to, and would put the shape last for long.
+func (v *interleaver) charge(shape int, start time.Time) {
+	if v.spent[shape] == 0 {
+		v.spent[shape] = time.Nanosecond
+	} else {
+		v.spent[shape] += time.Since(start)
+	}
+}
+
 func (v *interleaver) play() error {
 	// Not sooner: a fault that a basic schedule finds comes with its line.
 	if !v.worn && len(v.basicLeft()) == 0 {
@@ -102,7 +112,7 @@ func (v *interleaver) play() error {
 	index := v.chooseShape()
 	v.trial.replay.shape = index
 	s := v.shapes[index]
-	defer func(start time.Time) { v.spent[index] += time.Since(start) }(time.Now())
+	defer v.charge(index, time.Now())
 	// Stepping to a sleep outlasts a short timeout, so first find it without one, to leap there later.
 	if _, known := v.beds[s.method]; s.expires && s.opening == lockWoken && !known && !v.scouted[s.method] {
 		v.scouted[s.method], s.expires = true, false

@@ -148,8 +148,8 @@ func TestFaultIsFiledUnderThePromiseThatItBreaks(t *testing.T) {
 	assert.Contains(t, signals.Note, "exclusion")
 }
 
-// crashesWhenTimed excludes nobody, and panics in a wait as long as those of Timeouts.
-type crashesWhenTimed struct{ noLock }
+// crashesWhenTimed lets every timed wait in, but panics in one as long as those of Timeouts.
+type crashesWhenTimed struct{ sync.Locker }
 
 func (crashesWhenTimed) TryLockFor(d time.Duration) bool {
 	if d == stage.JudgedTimeout {
@@ -161,7 +161,7 @@ func (crashesWhenTimed) TryLockFor(d time.Duration) bool {
 func TestCrashIsPutDownToBrokenExclusionButNeverExcused(t *testing.T) {
 	for verdict, expected := range map[stress.Verdict]stress.Scenario{stress.Inconclusive: stress.Timeouts, stress.Violated: stress.Exclusion} {
 		t.Run(string(verdict), func(t *testing.T) {
-			report, err := check(t, func() sync.Locker { return crashesWhenTimed{} },
+			report, err := check(t, func() sync.Locker { return crashesWhenTimed{specimen("yielding").New()} },
 				stress.Only(stress.Exclusion, stress.Timeouts), stress.ExpectFailure(expected), untilFound)
 			require.NoError(t, err)
 			result, _ := report.Result(stress.Timeouts)
