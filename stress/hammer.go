@@ -37,6 +37,10 @@ func (d *director) hammerForTheRest() error {
 	})
 }
 
+// owesWornLock reports whether hammerWornLock is still to be played. It is left to LostWake, since
+// the stall that it may bring about would cut short the search for other faults.
+func (d *director) owesWornLock() bool { return d.scenario == LostWake && !d.worn && !d.replaysStop() }
+
 // hammerWornLock plays a trial that races threads through the lock just as a 16-bit count
 // of its uses would wrap. No other trial uses one lock so often.
 func (d *director) hammerWornLock() error {

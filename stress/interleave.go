@@ -39,7 +39,7 @@ func (d *director) interleaveAndHammer() error {
 	if err := d.interleave(); err != nil {
 		return err
 	}
-	if !d.worn && !d.replaysStop() {
+	if d.owesWornLock() {
 		if err := d.runTrial(0, d.hammerWornLock); err != nil {
 			return err
 		}
@@ -106,7 +106,7 @@ func (v *interleaver) charge(shape int, start time.Time) {
 
 func (v *interleaver) play() error {
 	// Not sooner: a fault that a basic schedule finds comes with its line.
-	if !v.worn && len(v.basicLeft()) == 0 {
+	if v.owesWornLock() && len(v.basicLeft()) == 0 {
 		return v.hammerWornLock()
 	}
 	index := v.chooseShape()
