@@ -46,10 +46,14 @@ func (c *contender) switchTime() time.Duration {
 
 func (c *contender) noteWake() {
 	now := sched.Now()
-	c.sleptBriefly, c.now = now-c.now < 3*c.switchTime()/2, now
 	if c.answering && c.firstWake == 0 {
+		// From the wake itself: with no idle P, it may have waited a time slice since.
 		c.firstWake = now
+		if woke := time.Duration(c.room.WokeAt.Load()); woke > c.now {
+			c.firstWake = woke
+		}
 	}
+	c.sleptBriefly, c.now = now-c.now < 3*c.switchTime()/2, now
 }
 
 // reserveAt returns the time from which the next wake is to come with a reservation.

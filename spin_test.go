@@ -3,9 +3,11 @@ package threadcritical
 import (
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/threadcritical/threadcritical/internal/lockstate"
 	"github.com/threadcritical/threadcritical/internal/sched"
 	"github.com/threadcritical/threadcritical/internal/testenv"
 )
@@ -17,4 +19,12 @@ func TestWaiterStopsYieldingThoughTheClockStandsStill(t *testing.T) {
 	defer m.Unlock()
 	c := contender{m: &m, limit: &endless, now: sched.Now() + time.Hour}
 	testenv.Finishes(t, "the yields", func() { assert.False(t, c.yield()) })
+}
+
+func TestOnlyAWaiterBoundForTheOSHoldsBackAfterAWake(t *testing.T) {
+	global := &contender{m: (*Mutex)(unsafe.Pointer(&lockstate.GlobalSection().Section.Lock)), limit: &endless, answering: true}
+	woke := time.Duration(global.m.state.Room().WokeAt.Load())
+	assert.True(t, global.wouldRushHolder(woke+time.Microsecond))
+	assert.False(t, global.wouldRushHolder(woke+osSwitch))
+	assert.False(t, (&contender{m: new(Mutex), limit: &endless}).wouldRushHolder(0))
 }
