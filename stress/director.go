@@ -37,6 +37,7 @@ type trial struct {
 	replay replay
 	walks  []*walk
 	quiet  bool // it believes no sleep until the whole child is at rest
+	raced  bool // several threads have been free to go for the free lock at once
 	late   bool // its walks follow a waiter through long loops, to where it ends up
 }
 
@@ -136,12 +137,14 @@ func (d *director) finish(linger bool) error {
 		holder := slices.IndexFunc(stage.Players, func(a stage.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
 		var err error
 		switch {
-		case holder >= 0 && linger:
-			if err = d.settle(busy...); err == nil {
+		case holder >= 0:
+			if linger {
+				err = d.settle(busy...)
+			}
+			if err == nil {
+				d.trial.raced = d.trial.raced || len(busy) > 1
 				err = d.letGo(stage.Players[holder])
 			}
-		case holder >= 0:
-			err = d.letGo(stage.Players[holder])
 		case len(busy) == 0:
 			return d.checkBoard()
 		default:
@@ -151,6 +154,14 @@ func (d *director) finish(linger bool) error {
 			return err
 		}
 	}
+}
+
+// noteRace records a race if the lock is free, and its waiters and the newcomers are several.
+func (d *director) noteRace(newcomers int) {
+	busy := d.busy()
+	waiters := slices.DeleteFunc(slices.Clone(busy), func(a stage.Actor) bool { return d.child.LastOrder(a) == unlock })
+	held := slices.ContainsFunc(stage.Players, func(a stage.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
+	d.trial.raced = d.trial.raced || !held && len(waiters)+newcomers > 1
 }
 
 // letGo tells a holder to unlock. Where reentrancy is on trial, it must first lock once more.

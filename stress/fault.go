@@ -73,6 +73,16 @@ func (d *director) checkBoard() error {
 	return d.ctx.Err()
 }
 
+func isOverlap(err error) bool {
+	var found *fault
+	return errors.As(err, &found) && found.Property == Exclusion && !found.Crashed
+}
+
+// overlappedInRace reports whether err is an overlap that may owe nothing to the thread that was frozen.
+func (d *director) overlappedInRace(err error) bool {
+	return isOverlap(err) && d.trial.raced && len(d.trial.walks) > 0
+}
+
 func (d *director) timingProperty() Scenario {
 	if d.scenario == Signals && d.violations[Timeouts] == nil {
 		return Signals

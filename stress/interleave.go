@@ -145,6 +145,7 @@ func (v *interleaver) play() error {
 			return err
 		}
 	}
+	v.noteRace(0)
 	if err := v.releaseAll(); err != nil {
 		return err
 	}
@@ -162,6 +163,7 @@ func (v *interleaver) play() error {
 // sendLatecomers shows a lock that has been wrongly marked free. If the first finds it
 // rightly free, a second shows a wake that was left behind for a waiter that gave up.
 func (v *interleaver) sendLatecomers() error {
+	v.noteRace(1)
 	if err := v.begin(stage.Bystander2, lock); err != nil || len(v.busy()) > 0 {
 		return err
 	}

@@ -97,6 +97,7 @@ func (s *session) runScenario(script script, share time.Duration, first bool) er
 	d := s.newDirector(script.scenario, share)
 	d.overtime = max(min(3*share, s.overtime), share/2)
 	err := d.direct(script, first)
+	d, err = s.pinDown(script, d, err, time.Since(start))
 	s.overtime -= min(max(time.Since(start)-share, 0), d.overtime)
 	d.result.Elapsed = time.Since(start)
 
@@ -119,6 +120,31 @@ func (s *session) runScenario(script script, share time.Duration, first bool) er
 	}
 	s.results[script.scenario] = &d.result
 	return nil
+}
+
+// pinDown searches again if d met an overlap that a free race may have caused, since the
+// line where it had frozen a thread would then mislead. Without a better find, d's stands.
+func (s *session) pinDown(script script, d *director, err error, took time.Duration) (*director, error) {
+	const searches = 3
+	for range searches {
+		if d.scenario != Exclusion || s.config.replay != nil || !d.overlappedInRace(err) {
+			break
+		}
+		s.closeChild()
+		if s.openChild() != nil {
+			break
+		}
+		again := s.newDirector(d.scenario, min(d.share/2, 4*took))
+		again.overtime = d.share / 2
+		againErr := again.direct(script, false)
+		if !isOverlap(againErr) {
+			break
+		}
+		if !again.overlappedInRace(againErr) && len(again.trial.walks) > 0 {
+			return again, againErr
+		}
+	}
+	return d, err
 }
 
 // file records a fault under the scenario whose promise it breaks.

@@ -187,6 +187,7 @@ func TestReportShowsTheLineInsideTheWindow(t *testing.T) {
 	needStepping(t)
 	v := violation(t, specimen("test-then-set").New, stress.Exclusion)
 	require.Len(t, v.Frozen, 1)
+	require.NotEmpty(t, v.Frozen[0].At.File, "%v", v)
 	source, err := os.ReadFile(v.Frozen[0].At.File)
 	if err != nil {
 		t.Skip("the source is not where the binary says:", err)
