@@ -134,7 +134,7 @@ func (d *director) finish(linger bool) error {
 	}
 	for {
 		busy := d.busy()
-		holder := slices.IndexFunc(stage.Players, func(a stage.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
+		holder := d.idleHolder(busy)
 		var err error
 		switch {
 		case holder >= 0:
@@ -160,8 +160,12 @@ func (d *director) finish(linger bool) error {
 func (d *director) noteRace(newcomers int) {
 	busy := d.busy()
 	waiters := slices.DeleteFunc(slices.Clone(busy), func(a stage.Actor) bool { return d.child.LastOrder(a) == unlock })
-	held := slices.ContainsFunc(stage.Players, func(a stage.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
-	d.trial.raced = d.trial.raced || !held && len(waiters)+newcomers > 1
+	d.trial.raced = d.trial.raced || d.idleHolder(busy) < 0 && len(waiters)+newcomers > 1
+}
+
+// idleHolder returns the index in stage.Players of one that holds the lock and is not among busy, or -1.
+func (d *director) idleHolder(busy []stage.Actor) int {
+	return slices.IndexFunc(stage.Players, func(a stage.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
 }
 
 // letGo tells a holder to unlock. Where reentrancy is on trial, it must first lock once more.

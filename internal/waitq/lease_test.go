@@ -47,7 +47,7 @@ func TestLeaseIsOnlyForARepeatedContext(t *testing.T) {
 
 func TestLapsedLeaseIsEarnedAgain(t *testing.T) {
 	old := newLease(t.Context().Done(), 0)
-	testenv.Eventually(t, "the lease to lapse", func() bool { return old.sleeper.Load() == &lapsed })
+	awaitLapse(t, old)
 	b := &bell{done: t.Context().Done(), lease: old}
 	for range leaseAfter {
 		require.Nil(t, b.leaseOn(t.Context()))
