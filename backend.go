@@ -3,7 +3,7 @@ package threadcritical
 import (
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // backEnd is a variable so that tests can inject faults into sleeps and wakes.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // A Cond is a condition variable whose waits can time out or be cancelled. It

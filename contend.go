@@ -5,11 +5,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/goroutine"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/managed"
-	"github.com/threadcritical/threadcritical/internal/sched"
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/managed"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // A contender is one call that found the lock taken. It is kept small, as are the

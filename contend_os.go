@@ -3,8 +3,8 @@ package threadcritical
 import (
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 const (

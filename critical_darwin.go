@@ -3,7 +3,7 @@ package threadcritical
 import (
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // osSleep sleeps on a pthread mutex and condition variable, reached in libSystem

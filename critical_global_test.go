@@ -9,8 +9,8 @@ import (
 
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/critical"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 func TestContendedGlobalSectionSleepsOnTheOSObject(t *testing.T) {

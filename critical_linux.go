@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/threadcritical/threadcritical/internal/kernel"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/sys/kernel"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // osSleep sleeps on the generation as a futex word. The kernel compares it and

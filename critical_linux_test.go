@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/threadcritical/threadcritical/internal/kernel"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/sys/kernel"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 func NudgeOSSleeper(s *lockstate.Sleep) bool { return kernel.Private.Wake(&s.Generation, 1) == 1 }

@@ -5,9 +5,9 @@ package threadcritical
 import (
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/parking"
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/parking"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // osSleep parks the goroutine on the generation, as package futex does on these

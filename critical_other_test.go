@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/parking"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/parking"
 )
 
 func NudgeOSSleeper(s *lockstate.Sleep) bool { return parking.Wake(&s.Generation, 1) == 1 }

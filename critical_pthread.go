@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/pthread"
+	"github.com/threadcritical/threadcritical/internal/sys/pthread"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // One mutex and condition variable for all sleepers would let a frozen sleeper

@@ -5,7 +5,7 @@ package threadcritical
 import (
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // Go's threads are pthreads here too (on Linux, once cgo is in use), so these

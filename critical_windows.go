@@ -3,8 +3,8 @@ package threadcritical
 import (
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/kernel"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/sys/kernel"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // newEvent is a variable so that tests can make it fail.

@@ -3,7 +3,7 @@ package threadcritical
 import (
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/sched"
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 )
 
 // Running goroutines overtake sleeping ones, which is where throughput comes from.

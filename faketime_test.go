@@ -14,7 +14,7 @@ import (
 	"github.com/threadcritical/threadcritical/critical"
 	"github.com/threadcritical/threadcritical/event"
 	"github.com/threadcritical/threadcritical/futex"
-	"github.com/threadcritical/threadcritical/internal/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 )
 
 // These tests run on the Go Playground's clock. A failure is a hang that no timer can end,

@@ -3,10 +3,11 @@ module github.com/threadcritical/threadcritical
 go 1.26.0
 
 require (
-	github.com/anishathalye/porcupine v1.3.1 // indirect
-	github.com/google/gofuzz v1.2.0 // indirect
-	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12 // indirect
-	github.com/stretchr/testify v1.12.1 // indirect
-	go.yaml.in/yaml/v3 v3.0.5 // indirect
-	golang.org/x/sys v0.50.0 // indirect
+	github.com/anishathalye/porcupine v1.3.1
+	github.com/google/gofuzz v1.2.0
+	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12
+	github.com/stretchr/testify v1.12.1
+	golang.org/x/sys v0.50.0
 )
+
+require go.yaml.in/yaml/v3 v3.0.5 // indirect

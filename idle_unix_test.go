@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/threadcritical/threadcritical/internal/locktest"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 func processorTime(t *testing.T) time.Duration {

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/threadcritical/threadcritical/internal/locktest"
-	"github.com/threadcritical/threadcritical/internal/proptest"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/proptest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 // The signals go on until the wait ends, so one that began afresh after each would never end.

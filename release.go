@@ -3,8 +3,8 @@ package threadcritical
 import (
 	"sync/atomic"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/sched"
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 func (m *Mutex) held() uint32 { return atomic.LoadUint32(&m.state.Held) }

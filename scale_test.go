@@ -12,8 +12,8 @@ import (
 
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/critical"
-	"github.com/threadcritical/threadcritical/internal/locktest"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 // promptExit spares a child the second that the race detector waits before it exits.

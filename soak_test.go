@@ -13,9 +13,9 @@ import (
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/critical"
 	"github.com/threadcritical/threadcritical/event"
-	"github.com/threadcritical/threadcritical/internal/locktest"
-	"github.com/threadcritical/threadcritical/internal/proptest"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/proptest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 var soak = flag.Duration("soak", time.Second, "how long TestSoak runs; for a long one, pass -v and -timeout=0 too")

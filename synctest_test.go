@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/threadcritical/threadcritical"
-	"github.com/threadcritical/threadcritical/internal/locktest"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 func TestLimitsFollowTheBubblesClock(t *testing.T) {

@@ -2,7 +2,7 @@
 
 package threadcritical
 
-import "github.com/threadcritical/threadcritical/internal/lockstate"
+import "github.com/threadcritical/threadcritical/internal/wait/lockstate"
 
 // Unlock releases m. Any goroutine may call it, and it never waits for a waiter.
 // It panics if m is not locked, and leaves m as it was.

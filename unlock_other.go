@@ -5,7 +5,7 @@ package threadcritical
 import (
 	"sync/atomic"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // Unlock releases m. Any goroutine may call it, and it never waits for a waiter.

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/threadcritical/threadcritical"
-	"github.com/threadcritical/threadcritical/internal/goroutine"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // With package cabi linked, the global section belongs to a thread. The outermost

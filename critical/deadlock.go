@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/goroutine"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 )
 
 // A Deadlock is a cycle: each goroutine waits for a section that the next one

@@ -9,7 +9,7 @@ package critical
 import (
 	"unsafe"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // Global returns the global section. Unlike any other, its first waiters sleep

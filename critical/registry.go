@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/threadcritical/threadcritical/critical/internal/weakref"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // registry lists the sections that have ever been contended, for the diagnostics.

@@ -8,8 +8,8 @@ import (
 	"unsafe"
 
 	"github.com/threadcritical/threadcritical"
-	"github.com/threadcritical/threadcritical/internal/goroutine"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // A Section is a reentrant lock: the goroutine that holds it can take it again,

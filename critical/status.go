@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/goroutine"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/sched"
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // A Status says who holds a section, and who waits for it.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/threadcritical/threadcritical/event"
-	"github.com/threadcritical/threadcritical/internal/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 )
 
 func TestWaitAnyRefusesNoEventsAndNilOnes(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // An Auto is an event that lets one wait through for each Set. With nobody

@@ -13,7 +13,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // An Event is an [*Auto] or a [*Manual].

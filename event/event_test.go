@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/threadcritical/threadcritical/event"
-	"github.com/threadcritical/threadcritical/internal/locktest"
-	"github.com/threadcritical/threadcritical/internal/managed"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
+	"github.com/threadcritical/threadcritical/internal/wait/managed"
 )
 
 // Waits that run out are tested with those of the locks, in the root package.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/threadcritical/threadcritical/internal/testenv"
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // interleave repeats step until the scheduler preempts it, at any instruction, then

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // Wait sleeps until it is woken, if *addr == old, and otherwise returns at once.

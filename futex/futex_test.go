@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/threadcritical/threadcritical/internal/locktest"
-	"github.com/threadcritical/threadcritical/internal/managed"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
+	"github.com/threadcritical/threadcritical/internal/wait/managed"
 )
 
 // calls are the four functions of one scope.

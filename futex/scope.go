@@ -4,11 +4,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/kernel"
-	"github.com/threadcritical/threadcritical/internal/managed"
-	"github.com/threadcritical/threadcritical/internal/parking"
-	"github.com/threadcritical/threadcritical/internal/sched"
-	"github.com/threadcritical/threadcritical/internal/waitq"
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
+	"github.com/threadcritical/threadcritical/internal/sys/kernel"
+	"github.com/threadcritical/threadcritical/internal/wait/managed"
+	"github.com/threadcritical/threadcritical/internal/wait/parking"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/kernel"
+	"github.com/threadcritical/threadcritical/internal/sys/kernel"
 )
 
 func (*scope) hasKernel() bool { return true }

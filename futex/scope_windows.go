@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/kernel"
+	"github.com/threadcritical/threadcritical/internal/sys/kernel"
 )
 
 // WaitOnAddress works within one process only.

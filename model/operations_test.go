@@ -125,7 +125,7 @@ func operationsIn(body ast.Node, shared map[string]bool) (found []string) {
 // cOperations lists the calls that are given the shared state, or a word of the lock in it.
 func cOperations(t *testing.T) (list string) {
 	const file = "threadcritical.c"
-	source := cComment.ReplaceAllString(read(t, filepath.Join("..", "internal", "csource", file)), "")
+	source := cComment.ReplaceAllString(read(t, filepath.Join("..", "internal", "cside", "csource", file)), "")
 	for _, function := range cFunction.FindAllStringSubmatch(source, -1) {
 		var found []string
 		for _, call := range cOperation.FindAllStringSubmatch(function[2], -1) {

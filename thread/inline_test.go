@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 func TestSafepointInlines(t *testing.T) {

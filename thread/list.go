@@ -11,8 +11,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/osthread"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
 
 // Info describes one OS thread. For an [Unmanaged] one, only OSID, Name and CPUTime are set.

@@ -17,10 +17,10 @@ import (
 
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/critical"
-	"github.com/threadcritical/threadcritical/internal/goroutine"
-	"github.com/threadcritical/threadcritical/internal/osthread"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/thread"
+	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
 
 func dump(t *testing.T) string {

@@ -16,7 +16,7 @@ import (
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/critical"
 	"github.com/threadcritical/threadcritical/event"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/thread"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/threadcritical/threadcritical/internal/osthread"
+	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
 
 // The range of [Options].StackSize.

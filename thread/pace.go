@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/sched"
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 )
 
 // Handing a P to a locked goroutine and back costs two trips through the kernel, about

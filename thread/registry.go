@@ -4,10 +4,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/threadcritical/threadcritical/internal/goroutine"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/managed"
-	"github.com/threadcritical/threadcritical/internal/osthread"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/managed"
+	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
 
 // A host is the goroutine and OS thread that a Thread runs on.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/osthread"
+	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
 
 // settings are what a thread keeps about its OS thread.

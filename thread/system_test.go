@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/threadcritical/threadcritical/internal/osthread"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/thread"
+	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
 
 // settingsInOS is what the system says of a thread, asked in a way of the test's own.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/threadcritical/threadcritical/internal/osthread"
+	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
 
 // Errors for a request that does not fit the thread's state. Test for them with [errors.Is].

@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/threadcritical/threadcritical/critical"
-	"github.com/threadcritical/threadcritical/internal/osthread"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/thread"
+	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
 
 func TestThreadPassesThroughItsStates(t *testing.T) {

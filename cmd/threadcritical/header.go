@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/threadcritical/threadcritical/internal/csource"
+	"github.com/threadcritical/threadcritical/internal/cside/csource"
 )
 
 const headerUsage = `Usage: threadcritical header [directory]

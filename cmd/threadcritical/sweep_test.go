@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/stress"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/threadcritical/threadcritical/internal/csource"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/cside/csource"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 // A workshop builds programs in a directory that has the C files, and runs them.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/threadcritical/threadcritical/internal/ctest"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
+	"github.com/threadcritical/threadcritical/critical/internal/ctest"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 // fields lists the name, offset and size of each field, going into structs and into

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/threadcritical/threadcritical/critical"
-	"github.com/threadcritical/threadcritical/internal/ctest"
-	"github.com/threadcritical/threadcritical/internal/goroutine"
-	"github.com/threadcritical/threadcritical/internal/lockstate"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/critical/internal/ctest"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 var (

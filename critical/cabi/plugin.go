@@ -2,7 +2,7 @@
 
 package cabi
 
-import "github.com/threadcritical/threadcritical/internal/lockstate"
+import "github.com/threadcritical/threadcritical/internal/wait/lockstate"
 
 // A plug-in of package plugin uses its host's copy of every Go package. If the host
 // has the global section without this package, C and Go would not exclude each other.

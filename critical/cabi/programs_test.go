@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 const (
@@ -49,9 +49,9 @@ func TestTheLinkerAloneSetsUpTheBridge(t *testing.T) {
 func TestProgramWithoutThisPackageStaysPureGo(t *testing.T) {
 	output, err := exec.CommandContext(t.Context(), testenv.GoTool(t), "list", "-deps", "-tags=", "..").CombinedOutput()
 	require.NoError(t, err, string(output))
-	assert.Contains(t, string(output), "/internal/lockstate\n")
+	assert.Contains(t, string(output), "/internal/wait/lockstate\n")
 	assert.NotContains(t, string(output), "runtime/cgo")
-	assert.NotContains(t, string(output), "/internal/cbridge")
+	assert.NotContains(t, string(output), "/internal/cside/cbridge")
 }
 
 func TestHostSharesTheSectionWithAGoPlugin(t *testing.T) {

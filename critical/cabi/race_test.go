@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/threadcritical/threadcritical/critical"
-	"github.com/threadcritical/threadcritical/internal/ctest"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/critical/internal/ctest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 // inTurn runs each step on its own goroutine, one after another, in an order that the

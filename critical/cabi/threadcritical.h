@@ -1,2 +1,2 @@
 /* Lets this package's directory serve as an include path. */
-#include "../../internal/csource/threadcritical.h"
+#include "../../internal/cside/csource/threadcritical.h"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 func ExampleMake() {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/threadcritical/threadcritical/critical"
 	_ "github.com/threadcritical/threadcritical/critical/cabi"
-	"github.com/threadcritical/threadcritical/internal/goroutine"
-	"github.com/threadcritical/threadcritical/internal/testenv"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/thread"
 )
 

@@ -1,6 +1,6 @@
 #include <stddef.h>
 
-#include "../../../../internal/csource/threadcritical_state.h"
+#include "../../../../internal/cside/csource/threadcritical_state.h"
 #include "../../threadcritical.h"
 
 #ifdef _WIN32

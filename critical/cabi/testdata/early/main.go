@@ -7,7 +7,7 @@ import "C"
 import (
 	_ "github.com/threadcritical/threadcritical/critical/cabi"
 	"github.com/threadcritical/threadcritical/critical/cabi/testdata/early/first"
-	_ "github.com/threadcritical/threadcritical/internal/csource" // Has this package rebuilt when the headers change.
+	_ "github.com/threadcritical/threadcritical/internal/cside/csource" // Has this package rebuilt when the headers change.
 )
 
 //export Report

@@ -1,0 +1,45 @@
+//go:build cgo
+
+package cbridge_test
+
+import (
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+)
+
+func TestGoFindsTheRecordThatCHasForEachThread(t *testing.T) {
+	require.NotNil(t, lockstate.CurrentThread, "the linker defines it")
+	system := runtime.GOOS + "/" + runtime.GOARCH
+	quick := system == "linux/amd64" || system == "linux/arm64" || system == "windows/amd64"
+
+	const threads = 20
+	var identities sync.Map
+	for range threads {
+		testenv.Finishes(t, "a thread", func() {
+			runtime.LockOSThread() // It ends with the goroutine, so the next may get its memory.
+			thread := lockstate.CurrentThread()
+			assert.Equal(t, thread.Identity, lockstate.ThreadIdentity())
+			_, reused := identities.LoadOrStore(thread.Identity, true)
+			assert.False(t, reused)
+			if !quick {
+				assert.Nil(t, lockstate.KnownThread())
+				return
+			}
+			assert.Same(t, thread, lockstate.KnownThread())
+
+			var section lockstate.Section
+			assert.Nil(t, section.KnownHolder())
+			section.SetOwner(thread.Identity + 1)
+			assert.Nil(t, section.KnownHolder())
+			section.SetOwner(thread.Identity)
+			assert.Same(t, thread, section.KnownHolder())
+		})
+	}
+}
