@@ -16,4 +16,4 @@
 // docs/early-init.md has the promises and the limits.
 package cabi
 
-import _ "github.com/threadcritical/threadcritical/internal/cside/cbridge" // Links the C side.
+import _ "github.com/threadcritical/threadcritical/critical/cabi/internal/cbridge" // Links the C side.

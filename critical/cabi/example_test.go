@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/threadcritical/threadcritical/critical"
-	"github.com/threadcritical/threadcritical/critical/internal/ctest"
+	"github.com/threadcritical/threadcritical/critical/cabi/internal/ctest"
 )
 
 // Levels taken in Go and in C add up. ctest.CallHolding stands for a C function that

@@ -51,7 +51,7 @@ func TestProgramWithoutThisPackageStaysPureGo(t *testing.T) {
 	require.NoError(t, err, string(output))
 	assert.Contains(t, string(output), "/internal/wait/lockstate\n")
 	assert.NotContains(t, string(output), "runtime/cgo")
-	assert.NotContains(t, string(output), "/internal/cside/cbridge")
+	assert.NotContains(t, string(output), "/critical/cabi/internal/cbridge")
 }
 
 func TestHostSharesTheSectionWithAGoPlugin(t *testing.T) {

@@ -5,7 +5,7 @@ package cbridge_test
 import (
 	"fmt"
 
-	_ "github.com/threadcritical/threadcritical/internal/cside/cbridge"
+	_ "github.com/threadcritical/threadcritical/critical/cabi/internal/cbridge"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 

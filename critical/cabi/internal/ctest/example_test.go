@@ -5,7 +5,7 @@ package ctest_test
 import (
 	"fmt"
 
-	"github.com/threadcritical/threadcritical/critical/internal/ctest"
+	"github.com/threadcritical/threadcritical/critical/cabi/internal/ctest"
 )
 
 func Example() {

@@ -1,4 +1,4 @@
-#include "../../cabi/threadcritical.h"
+#include "../../threadcritical.h"
 
 /* What a native thread does. Only the CALL jobs ever enter Go. */
 enum job { COUNT, ENTER_AND_EXIT, TRY, TRY_FOR, HOLD, HOG, CALL, CALL_HOLDING };

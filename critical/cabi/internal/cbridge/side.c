@@ -4,4 +4,4 @@
 #define THREADCRITICAL_API __declspec(dllexport)
 #endif
 
-#include "../csource/threadcritical.c"
+#include "../../../../internal/cside/csource/threadcritical.c"

@@ -1,6 +1,6 @@
 package ctest
 
-// #include "../../../internal/cside/csource/threadcritical_state.h"
+// #include "../../../../internal/cside/csource/threadcritical_state.h"
 import "C"
 
 import (

@@ -2,7 +2,7 @@ package cbridge
 
 /*
 #cgo pthread CFLAGS: -DTHREADCRITICAL_PTHREAD
-#include "../csource/threadcritical_state.h"
+#include "../../../../internal/cside/csource/threadcritical_state.h"
 
 struct found {
 	void *thread;
