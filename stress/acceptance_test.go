@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/threadcritical/threadcritical/internal/testlocks"
 	"github.com/threadcritical/threadcritical/stress"
+	"github.com/threadcritical/threadcritical/stress/internal/testlocks"
 )
 
 var runs = flag.Int("runs", 0, "run the acceptance tests, with this many runs of each lock")

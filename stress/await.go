@@ -3,8 +3,8 @@ package stress
 import (
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 	maxSilence = 10 * time.Second
 )
 
-var breathe = stage.Order{Op: stage.Breathe}
+var breathe = child.Order{Op: child.Breathe}
 
 // await waits for done, and reports false if patience runs out first.
 // Only time in which the child's runtime is seen to run counts against the patience.
@@ -42,13 +42,13 @@ func (d *director) timeWait(patience time.Duration, done func() bool) (time.Dura
 func (d *director) watch(patience time.Duration, done func() bool) (time.Duration, error) {
 	var counted, silence time.Duration
 	for last := time.Now(); counted < patience; {
-		rested, finished := d.child.Idle(stage.Canary), done()
+		rested, finished := d.child.Idle(child.Canary), done()
 		if rested && !finished {
-			d.child.Tell(stage.Canary, breathe)
+			d.child.Tell(child.Canary, breathe)
 		}
 		d.child.Wait(maxCredit/4, func() bool {
 			finished = finished || done()
-			return finished || d.child.Idle(stage.Canary)
+			return finished || d.child.Idle(child.Canary)
 		})
 		if err := d.tend(); err != nil || finished {
 			return counted, err
@@ -56,7 +56,7 @@ func (d *director) watch(patience time.Duration, done func() bool) (time.Duratio
 		now := time.Now()
 		silence += min(now.Sub(last), maxCredit)
 		last = now
-		if d.child.Idle(stage.Canary) {
+		if d.child.Idle(child.Canary) {
 			counted += min(silence, maxCredit)
 			silence = 0
 		} else if silence > maxSilence || silence > d.config.patience+time.Second && d.anyFrozen() {
@@ -76,7 +76,7 @@ func (d *director) tend() error {
 		}
 	}
 	if _, exited := d.child.Exit(0); exited {
-		return freeze.ErrExited
+		return tracer.ErrExited
 	}
 	return d.checkBoard()
 }
@@ -109,19 +109,19 @@ func (d *director) quieten() {
 }
 
 // tellCanary has the canary do something other than breathe, and waits for that.
-func (d *director) tellCanary(op stage.Op) error {
-	idle := d.idle(stage.Canary)
+func (d *director) tellCanary(op child.Op) error {
+	idle := d.idle(child.Canary)
 	if _, err := d.timeWait(forever, idle); err != nil {
 		return err
 	}
-	d.child.Tell(stage.Canary, stage.Order{Op: op})
+	d.child.Tell(child.Canary, child.Order{Op: op})
 	_, err := d.timeWait(forever, idle)
 	return err
 }
 
 // settle gives each actor time to finish its order or to block in it. Nothing is judged
 // by this wait: if it is too short, a probe is merely weaker.
-func (d *director) settle(actors ...stage.Actor) error {
+func (d *director) settle(actors ...child.Actor) error {
 	const look = 30 * time.Microsecond
 	limit := 300 * time.Microsecond // all that a spinning waiter needs to show itself
 	if d.sleeps {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // firstPatience multiplies the patience for waits made before the lock's speed is known.
@@ -17,14 +17,14 @@ const firstPatience = 3
 func (d *director) tryAlone() error {
 	steps := []struct {
 		what  string
-		actor stage.Actor
-		order stage.Order
+		actor child.Actor
+		order child.Order
 	}{
-		{"the lock factory", stage.Holder, stage.Order{Op: stage.NewLock}},
-		{"Lock on a new lock", stage.Holder, lock},
-		{"Unlock with no waiter", stage.Holder, unlock},
-		{"Lock and Unlock on a lock that had been unlocked", stage.Contender, pass},
-		{"Lock and Unlock on a lock that had been unlocked", stage.Bystander, pass},
+		{"the lock factory", child.Holder, child.Order{Op: child.NewLock}},
+		{"Lock on a new lock", child.Holder, lock},
+		{"Unlock with no waiter", child.Holder, unlock},
+		{"Lock and Unlock on a lock that had been unlocked", child.Contender, pass},
+		{"Lock and Unlock on a lock that had been unlocked", child.Bystander, pass},
 	}
 	for _, step := range steps {
 		d.child.Tell(step.actor, step.order)
@@ -42,7 +42,7 @@ func (d *director) tryAlone() error {
 		d.methods |= d.child.Methods(step.actor)
 	}
 
-	walker, err := d.freezer.Walk(d.child.Thread(stage.Contender), freeze.WalkOptions{})
+	walker, err := d.freezer.Walk(d.child.Thread(child.Contender), tracer.WalkOptions{})
 	if err != nil {
 		d.noFreeze = err
 		return nil
@@ -53,20 +53,20 @@ func (d *director) tryAlone() error {
 // calibrate hands the lock to a waiter with nobody frozen, to learn how long that takes
 // and whether its waiters sleep.
 func (d *director) calibrate() error {
-	if err := d.do(stage.Holder, lock); err != nil {
+	if err := d.do(child.Holder, lock); err != nil {
 		return err
 	}
-	d.child.Tell(stage.Bystander, pass)
+	d.child.Tell(child.Bystander, pass)
 	for range 10 {
 		if err := d.breathe(); err != nil {
 			return err
 		}
-		if d.sleeps = d.child.Started(stage.Bystander) && d.freezer.Asleep(d.child.Thread(stage.Bystander)); d.sleeps {
+		if d.sleeps = d.child.Started(child.Bystander) && d.freezer.Asleep(d.child.Thread(child.Bystander)); d.sleeps {
 			break
 		}
 	}
-	d.child.Tell(stage.Holder, unlock)
-	return d.expectProgressWithin(firstPatience*d.patience(), d.idle(stage.Holder, stage.Bystander))
+	d.child.Tell(child.Holder, unlock)
+	return d.expectProgressWithin(firstPatience*d.patience(), d.idle(child.Holder, child.Bystander))
 }
 
 // patience is how long a wait must last to count as a stall.

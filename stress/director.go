@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // A director runs one scenario, as a series of trials.
@@ -58,7 +58,7 @@ func (d *director) direct(script script, first bool) error {
 	if err := d.irrelevant(d.scenario); err != nil {
 		return skipped{err}
 	}
-	err := d.do(stage.Holder, stage.Order{Op: stage.NewLock}) // A new child has yet to say what methods it has.
+	err := d.do(child.Holder, child.Order{Op: child.NewLock}) // A new child has yet to say what methods it has.
 	if first && err == nil {
 		err = d.calibrate()
 	}
@@ -108,7 +108,7 @@ func (d *director) runTrial(seed uint64, play func() error) error {
 	d.trial = trial{Rand: rand.New(rand.NewPCG(seed, 0)), replay: replay{scenario: d.scenario, seed: seed}}
 	d.trials++
 	start := time.Now()
-	err := d.do(stage.Holder, stage.Order{Op: stage.NewLock})
+	err := d.do(child.Holder, child.Order{Op: child.NewLock})
 	if err == nil {
 		err = play()
 	}
@@ -143,7 +143,7 @@ func (d *director) finish(linger bool) error {
 			}
 			if err == nil {
 				d.trial.raced = d.trial.raced || len(busy) > 1
-				err = d.letGo(stage.Players[holder])
+				err = d.letGo(child.Players[holder])
 			}
 		case len(busy) == 0:
 			return d.checkBoard()
@@ -159,17 +159,17 @@ func (d *director) finish(linger bool) error {
 // noteRace records a race if the lock is free, and its waiters and the newcomers are several.
 func (d *director) noteRace(newcomers int) {
 	busy := d.busy()
-	waiters := slices.DeleteFunc(slices.Clone(busy), func(a stage.Actor) bool { return d.child.LastOrder(a) == unlock })
+	waiters := slices.DeleteFunc(slices.Clone(busy), func(a child.Actor) bool { return d.child.LastOrder(a) == unlock })
 	d.trial.raced = d.trial.raced || d.idleHolder(busy) < 0 && len(waiters)+newcomers > 1
 }
 
-// idleHolder returns the index in stage.Players of one that holds the lock and is not among busy, or -1.
-func (d *director) idleHolder(busy []stage.Actor) int {
-	return slices.IndexFunc(stage.Players, func(a stage.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
+// idleHolder returns the index in child.Players of one that holds the lock and is not among busy, or -1.
+func (d *director) idleHolder(busy []child.Actor) int {
+	return slices.IndexFunc(child.Players, func(a child.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
 }
 
 // letGo tells a holder to unlock. Where reentrancy is on trial, it must first lock once more.
-func (d *director) letGo(a stage.Actor) error {
+func (d *director) letGo(a child.Actor) error {
 	if d.scenario == Reentrancy {
 		if err := d.reenter(a); err != nil {
 			return err
@@ -179,50 +179,50 @@ func (d *director) letGo(a stage.Actor) error {
 	return nil
 }
 
-func (d *director) busy() []stage.Actor {
-	return slices.DeleteFunc(slices.Clone(stage.Players), d.child.Idle)
+func (d *director) busy() []child.Actor {
+	return slices.DeleteFunc(slices.Clone(child.Players), d.child.Idle)
 }
 
-func (d *director) idle(actors ...stage.Actor) func() bool {
-	return func() bool { return !slices.ContainsFunc(actors, func(a stage.Actor) bool { return !d.child.Idle(a) }) }
+func (d *director) idle(actors ...child.Actor) func() bool {
+	return func() bool { return !slices.ContainsFunc(actors, func(a child.Actor) bool { return !d.child.Idle(a) }) }
 }
 
 // forever is the timeout of a timed method that is not meant to give up.
 const forever = time.Hour
 
 var (
-	lock   = acquire(stage.Lock, 0)
-	unlock = stage.Order{Op: stage.Unlock}
-	pass   = stage.Order{Op: stage.Pass, Method: stage.Lock}
+	lock   = acquire(child.Lock, 0)
+	unlock = child.Order{Op: child.Unlock}
+	pass   = child.Order{Op: child.Pass, Method: child.Lock}
 )
 
-func acquire(method stage.Method, timeout time.Duration) stage.Order {
-	return stage.Order{Op: stage.Acquire, Method: method, Timeout: timeout}
+func acquire(method child.Method, timeout time.Duration) child.Order {
+	return child.Order{Op: child.Acquire, Method: method, Timeout: timeout}
 }
 
 // anyMethod picks one of the methods in set that a has, or Lock if it has none.
-func (d *director) anyMethod(a stage.Actor, set stage.Method) stage.Method {
+func (d *director) anyMethod(a child.Actor, set child.Method) child.Method {
 	if methods := (d.child.Methods(a) & set).Each(); len(methods) > 0 {
 		return pick(d.trial, methods...)
 	}
-	return stage.Lock
+	return child.Lock
 }
 
 const (
-	timedMethods   = stage.TryLockFor | stage.LockContext
-	waitingMethods = stage.Lock | timedMethods
-	boundedMethods = stage.TryLock | timedMethods
-	allMethods     = stage.Lock | boundedMethods
+	timedMethods   = child.TryLockFor | child.LockContext
+	waitingMethods = child.Lock | timedMethods
+	boundedMethods = child.TryLock | timedMethods
+	allMethods     = child.Lock | boundedMethods
 )
 
 // do gives an order that nothing stands in the way of, and waits until it is done.
-func (d *director) do(a stage.Actor, order stage.Order) error {
+func (d *director) do(a child.Actor, order child.Order) error {
 	d.child.Tell(a, order)
 	return d.expectProgress(d.idle(a))
 }
 
 // begin gives an order, and waits until it is done or has had time to block.
-func (d *director) begin(a stage.Actor, order stage.Order) error {
+func (d *director) begin(a child.Actor, order child.Order) error {
 	d.child.Tell(a, order)
 	return d.settle(a)
 }
@@ -241,7 +241,7 @@ func (d *director) needFreezing() error {
 		return skipped{d.noFreeze}
 	}
 	d.result.Technique = Sampling
-	if freeze.Steps {
+	if tracer.Steps {
 		d.result.Technique = Stepping
 	}
 	return nil

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // A fault is a violation on its way up to the session.
@@ -27,15 +27,15 @@ func (d *director) fault(property Scenario, format string, args ...any) *fault {
 			stack = w.sleepStack
 		}
 		thread := describeThread(w.actor, w.order, stack)
-		thread.Asleep = w.probed.State == freeze.Asleep
+		thread.Asleep = w.probed.State == tracer.Asleep
 		f.Frozen = append(f.Frozen, thread)
 	}
 	return f
 }
 
-func describeThread(a stage.Actor, order stage.Order, stack []freeze.Frame) Thread {
+func describeThread(a child.Actor, order child.Order, stack []tracer.Frame) Thread {
 	thread := Thread{Role: a.String(), Call: callName(order)}
-	if culprit, ok := freeze.Culprit(stack); ok {
+	if culprit, ok := tracer.Culprit(stack); ok {
 		thread.At = Frame(culprit)
 	}
 	for _, frame := range stack {
@@ -44,13 +44,13 @@ func describeThread(a stage.Actor, order stage.Order, stack []freeze.Frame) Thre
 	return thread
 }
 
-func callName(order stage.Order) string {
+func callName(order child.Order) string {
 	switch order.Op {
-	case stage.NewLock:
+	case child.NewLock:
 		return "the lock factory"
-	case stage.Unlock:
+	case child.Unlock:
 		return "Unlock"
-	case stage.Hammer:
+	case child.Hammer:
 		return "a loop of locking and unlocking"
 	}
 	return order.Method.String()
@@ -65,7 +65,7 @@ func (d *director) checkBoard() error {
 		}
 		return d.fault(property, "The %v and the %v held the lock at the same time.", together[0], together[1])
 	}
-	for _, a := range stage.Players {
+	for _, a := range child.Players {
 		if method := d.child.Early(a); method != 0 {
 			return d.fault(d.timingProperty(), "%v gave up well before its time was up.", method)
 		}
@@ -138,7 +138,7 @@ func (d *director) expect(property Scenario, patience time.Duration, done func()
 }
 
 // stall describes a violation in which the given actors were stuck at the last dump.
-func (d *director) stall(property Scenario, stuck []stage.Actor, format string, args ...any) *fault {
+func (d *director) stall(property Scenario, stuck []child.Actor, format string, args ...any) *fault {
 	f := d.fault(property, format, args...)
 	for _, a := range stuck {
 		f.Stuck = append(f.Stuck, describeThread(a, d.child.LastOrder(a), d.child.Stack(a)))
@@ -150,9 +150,9 @@ func (d *director) stall(property Scenario, stuck []stage.Actor, format string, 
 // the world, which waits for them. So it is asked for first, and the others cannot move on.
 func (d *director) dumpStacks() error {
 	const limit = 2 * time.Second // A report can do without stacks.
-	canaryIdle := d.idle(stage.Canary)
+	canaryIdle := d.idle(child.Canary)
 	if d.child.Wait(limit, canaryIdle) {
-		d.child.Tell(stage.Canary, stage.Order{Op: stage.Dump})
+		d.child.Tell(child.Canary, child.Order{Op: child.Dump})
 		d.child.Wait(30*time.Millisecond, canaryIdle)
 	}
 	err := d.releaseAll()
@@ -162,7 +162,7 @@ func (d *director) dumpStacks() error {
 
 // judge waits for something that the frozen threads must not be able to prevent.
 // It is a violation only if the wait stalls, and then ends promptly once they are resumed.
-func (d *director) judge(property Scenario, complaint string, actors ...stage.Actor) error {
+func (d *director) judge(property Scenario, complaint string, actors ...child.Actor) error {
 	patience, start, done := d.patience(), time.Now(), d.idle(actors...)
 	doubtful := slices.ContainsFunc(d.trial.walks, func(w *walk) bool { return w.doubtful })
 	if doubtful {
@@ -186,7 +186,7 @@ func (d *director) judge(property Scenario, complaint string, actors ...stage.Ac
 	found := d.stall(property, stuck, "%s for %v, until the frozen thread was resumed.", complaint, patience.Round(time.Millisecond))
 	resumed, err := d.timeWait(patience/4, func() bool {
 		// A resumed waiter may be next in line, and must not keep the lock.
-		for _, a := range stage.Players {
+		for _, a := range child.Players {
 			if d.child.Idle(a) && d.child.Holds(a) && !slices.Contains(actors, a) {
 				d.child.Tell(a, unlock)
 			}
@@ -217,7 +217,7 @@ const maxTolerated = 3
 
 // tolerate waits for something that another scenario judges, and abandons the trial if it stalls.
 // One stall may be the machine; a lock that keeps stalling is given less and less time.
-func (d *director) tolerate(actors ...stage.Actor) error {
+func (d *director) tolerate(actors ...child.Actor) error {
 	patience := d.patience() / 10 >> (2 * min(d.tolerated, maxTolerated))
 	waited, err := d.timeWait(patience, d.idle(actors...))
 	if err == nil && waited >= patience {

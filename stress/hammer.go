@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // hammerForTheRest lets threads race through the lock until the scenario's time is up.
@@ -23,14 +23,14 @@ func (d *director) hammerForTheRest() error {
 	return d.withCollector(func() error {
 		return d.repeat(end, nil, func() error {
 			t := d.trial
-			order := stage.Order{
-				Op:      stage.Hammer,
-				Method:  pick(t, stage.Lock, allMethods),
+			order := child.Order{
+				Op:      child.Hammer,
+				Method:  pick(t, child.Lock, allMethods),
 				Timeout: 200 * time.Microsecond,
 				Laps:    pick[uint32](t, 1, 10, 100, 1000),
 				Nest:    d.scenario == Reentrancy,
 			}
-			cast := slices.Clone(stage.Players)
+			cast := slices.Clone(child.Players)
 			t.Shuffle(len(cast), func(i, j int) { cast[i], cast[j] = cast[j], cast[i] })
 			return d.hammer(cast[:2+t.IntN(len(cast)-1)], order, end)
 		})
@@ -46,11 +46,11 @@ func (d *director) owesWornLock() bool { return d.scenario == LostWake && !d.wor
 func (d *director) hammerWornLock() error {
 	d.worn = true
 	const short = 8 // of the wrap, in laps
-	wear := stage.Order{Op: stage.Hammer, Method: stage.Lock, Laps: 1<<16 - short, Brisk: true}
-	race := stage.Order{Op: stage.Hammer, Method: stage.Lock, Laps: short}
+	wear := child.Order{Op: child.Hammer, Method: child.Lock, Laps: 1<<16 - short, Brisk: true}
+	race := child.Order{Op: child.Hammer, Method: child.Lock, Laps: short}
 	return d.withCollector(func() error {
 		laps := d.result.Laps
-		err := d.hammer([]stage.Actor{stage.Holder}, wear, time.Since(d.start)+d.share/2)
+		err := d.hammer([]child.Actor{child.Holder}, wear, time.Since(d.start)+d.share/2)
 		d.result.Laps = laps // Those raced with nobody.
 		if err != nil {
 			return err
@@ -78,17 +78,17 @@ func (d *director) replaysStop() bool { return d.config.replay != nil && d.confi
 
 // withCollector runs f with the garbage collector on, which is safe while nobody stays frozen.
 func (d *director) withCollector(f func() error) error {
-	if err := d.tellCanary(stage.CollectorOn); err != nil {
+	if err := d.tellCanary(child.CollectorOn); err != nil {
 		return err
 	}
 	if err := f(); err != nil {
 		return err
 	}
-	return d.tellCanary(stage.CollectorOff)
+	return d.tellCanary(child.CollectorOff)
 }
 
 // hammer runs one burst, and halts it if it is still going when the scenario is end old.
-func (d *director) hammer(cast []stage.Actor, order stage.Order, end time.Duration) error {
+func (d *director) hammer(cast []child.Actor, order child.Order, end time.Duration) error {
 	laps := func() (sum uint32) {
 		for _, a := range cast {
 			sum += d.child.Laps(a)
@@ -117,13 +117,13 @@ func (d *director) fairness() error {
 	return d.withCollector(func() error {
 		return d.runTrial(0, func() error {
 			var laps []uint32
-			for _, a := range stage.Players {
+			for _, a := range child.Players {
 				laps = append(laps, d.child.Laps(a))
 			}
-			if err := d.hammer(stage.Players, stage.Order{Op: stage.Hammer, Method: stage.Lock, Laps: math.MaxUint32}, d.share); err != nil {
+			if err := d.hammer(child.Players, child.Order{Op: child.Hammer, Method: child.Lock, Laps: math.MaxUint32}, d.share); err != nil {
 				return err
 			}
-			for i, a := range stage.Players {
+			for i, a := range child.Players {
 				laps[i] = d.child.Laps(a) - laps[i]
 				d.result.Slowest = max(d.result.Slowest, d.child.LongestWait(a))
 			}
@@ -138,14 +138,14 @@ func (d *director) fairness() error {
 // interruption found its thread, or 0 where the system does not say.
 func (d *director) disturb() (stop func() []uintptr) {
 	quit, result := make(chan struct{}), make(chan []uintptr)
-	go func(child *stage.Child, freezer *freeze.Process) {
+	go func(process *child.Process, freezer *tracer.Process) {
 		runtime.LockOSThread() // For good: a tuned thread must end.
-		freeze.TuneThread()
+		tracer.TuneThread()
 		var found []uintptr
 		for {
-			for _, a := range stage.Players {
+			for _, a := range child.Players {
 				// It fails only once the child is dead, which the director will notice.
-				if pc, err := freezer.Disturb(child.Thread(a)); err == nil {
+				if pc, err := freezer.Disturb(process.Thread(a)); err == nil {
 					found = append(found, pc)
 				}
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
-	"github.com/threadcritical/threadcritical/internal/testlocks"
 	"github.com/threadcritical/threadcritical/stress"
+	"github.com/threadcritical/threadcritical/stress/internal/testlocks"
 )
 
 var (

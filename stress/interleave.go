@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // maxToWake bounds the timeout of a contender that is to be woken before it expires.
@@ -20,9 +20,9 @@ type interleaver struct {
 	tried   map[attempt]bool
 	spent   map[int]time.Duration // on each shape
 	// Stops to leap to, since stepping there again in each trial would take most of the time.
-	latest  map[int]freeze.Stop // the last that each shape was tried at
-	scouted map[stage.Method]bool
-	beds    map[stage.Method]freeze.Stop // where each method falls asleep, or loops for good
+	latest  map[int]tracer.Stop // the last that each shape was tried at
+	scouted map[child.Method]bool
+	beds    map[child.Method]tracer.Stop // where each method falls asleep, or loops for good
 	rounds  int
 	toWake  time.Duration // how long a timed contender took to be walked to its sleep and woken
 }
@@ -53,7 +53,7 @@ func (d *director) interleave() error {
 		d.remark("not stepped: %v", err)
 		return nil
 	}
-	if !freeze.Steps {
+	if !tracer.Steps {
 		return nil
 	}
 	if r := d.config.replay; r != nil && r.hit == 0 {
@@ -61,15 +61,15 @@ func (d *director) interleave() error {
 		return nil
 	}
 	v := &interleaver{director: d, shapes: d.shapes(), toWake: 5 * time.Millisecond}
-	v.spent, v.beds = map[int]time.Duration{}, map[stage.Method]freeze.Stop{}
-	v.scouted = map[stage.Method]bool{}
+	v.spent, v.beds = map[int]time.Duration{}, map[child.Method]tracer.Stop{}
+	v.scouted = map[child.Method]bool{}
 	v.startRound()
 	return d.repeat(d.share*7/8, func() bool { return v.rounds == 1 && len(v.basicLeft()) > 0 }, v.play)
 }
 
 func (v *interleaver) startRound() {
 	v.rounds++
-	v.tried, v.latest = map[attempt]bool{}, map[int]freeze.Stop{}
+	v.tried, v.latest = map[attempt]bool{}, map[int]tracer.Stop{}
 	for i := range v.shapes {
 		v.pending = append(v.pending, i)
 	}
@@ -133,7 +133,7 @@ func (v *interleaver) play() error {
 	}
 	v.countProbe(w)
 	if s.opening == lockHeld {
-		if err := v.begin(stage.Holder, unlock); err != nil {
+		if err := v.begin(child.Holder, unlock); err != nil {
 			return err
 		}
 	}
@@ -149,7 +149,7 @@ func (v *interleaver) play() error {
 	if err := v.releaseAll(); err != nil {
 		return err
 	}
-	if err := v.settle(stage.Contender); err != nil {
+	if err := v.settle(child.Contender); err != nil {
 		return err
 	}
 	if v.scenario != LostWake { // Latecomers would rescue a stranded waiter.
@@ -164,10 +164,10 @@ func (v *interleaver) play() error {
 // rightly free, a second shows a wake that was left behind for a waiter that gave up.
 func (v *interleaver) sendLatecomers() error {
 	v.noteRace(1)
-	if err := v.begin(stage.Bystander2, lock); err != nil || len(v.busy()) > 0 {
+	if err := v.begin(child.Bystander2, lock); err != nil || len(v.busy()) > 0 {
 		return err
 	}
-	return v.begin(stage.Holder, lock)
+	return v.begin(child.Holder, lock)
 }
 
 // open brings about the shape's opening, and starts the contender's call.
@@ -179,12 +179,12 @@ func (v *interleaver) open(s shape) (*walk, error) {
 	} else if s.expires {
 		order.Timeout = v.toWake*3/2 + briefTimeout(t)
 	}
-	first := stage.Holder
+	first := child.Holder
 	if s.opening == unlocking {
-		first, order = stage.Contender, unlock
+		first, order = child.Contender, unlock
 	}
 	if s.opening == lockFree {
-		return v.startWalk(stage.Contender, order)
+		return v.startWalk(child.Contender, order)
 	}
 	if err := v.do(first, lock); err != nil {
 		return nil, err
@@ -201,12 +201,12 @@ func (v *interleaver) open(s shape) (*walk, error) {
 		if err := queue(); err != nil {
 			return nil, err
 		}
-		return v.startWalk(stage.Contender, order)
+		return v.startWalk(child.Contender, order)
 	}
 
 	bed, known := v.beds[s.method]
 	v.trial.late = s.opening == lockWoken && (!known || bed.Endless)
-	w, err := v.startWalk(stage.Contender, order)
+	w, err := v.startWalk(child.Contender, order)
 	if err == nil && s.opening == lockSpun {
 		err = v.walkOn(w, 10+t.IntN(40), false)
 	} else if err == nil {
@@ -216,7 +216,7 @@ func (v *interleaver) open(s shape) (*walk, error) {
 		err = queue()
 	}
 	if err == nil {
-		err = v.begin(stage.Holder, unlock)
+		err = v.begin(child.Holder, unlock)
 	}
 	if err == nil && s.expires {
 		v.toWake = min(max(time.Since(w.start), v.toWake*3/4), maxToWake)
@@ -307,7 +307,7 @@ func (v *interleaver) walkToUntried(w *walk, shape int) (bool, error) {
 }
 
 func (v *interleaver) meddle(m meddling) error {
-	const a = stage.Bystander
+	const a = child.Bystander
 	switch m {
 	case takesLock:
 		return v.begin(a, lock)
@@ -320,7 +320,7 @@ func (v *interleaver) meddle(m meddling) error {
 		return v.begin(a, lock)
 	case givesUp:
 		const timeout = 200 * time.Microsecond
-		v.child.Tell(a, stage.Order{Op: stage.Pass, Method: v.anyMethod(a, boundedMethods), Timeout: timeout})
+		v.child.Tell(a, child.Order{Op: child.Pass, Method: v.anyMethod(a, boundedMethods), Timeout: timeout})
 		v.child.Wait(quickWait+timeout, v.idle(a))
 	}
 	return nil

@@ -8,13 +8,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/threadcritical/threadcritical/internal/testlocks/native"
+	"github.com/threadcritical/threadcritical/internal/testkit/nativelock"
 	"github.com/threadcritical/threadcritical/stress"
 )
 
 func TestWindowInCIsFound(t *testing.T) {
 	needStepping(t)
-	v := violation(t, func() sync.Locker { return new(native.Racy) }, stress.Exclusion)
+	v := violation(t, func() sync.Locker { return new(nativelock.Racy) }, stress.Exclusion)
 	stack := v.Frozen[0].Stack
 	assert.Contains(t, stack[0].Function, "+0x", "the innermost frame is C")
 	assert.Contains(t, stack[len(stack)-1].Function, "native.(*Racy).Lock")
@@ -22,7 +22,7 @@ func TestWindowInCIsFound(t *testing.T) {
 
 func TestCLibraryMutexLosesTheWakeOfAFrozenWaiter(t *testing.T) {
 	needStepping(t)
-	v := violation(t, func() sync.Locker { return new(native.Mutex) }, stress.Wake)
+	v := violation(t, func() sync.Locker { return new(nativelock.Mutex) }, stress.Wake)
 	assert.Regexp(t, "lock|libc|musl", v.Frozen[0].Stack[0].Function)
 	assert.Contains(t, v.Stuck[0].At.Function, "native.(*Mutex).Lock")
 }

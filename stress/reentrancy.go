@@ -3,7 +3,7 @@ package stress
 import (
 	"fmt"
 
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
 )
 
 // reentrancy runs the schedules of Exclusion, with each holder locking once more before it unlocks.
@@ -15,16 +15,16 @@ func (d *director) reentrancy() error {
 }
 
 func (d *director) reenterBeforeWaiter() error {
-	if err := d.do(stage.Holder, lock); err != nil {
+	if err := d.do(child.Holder, lock); err != nil {
 		return err
 	}
-	return d.begin(stage.Bystander, lock)
+	return d.begin(child.Bystander, lock)
 }
 
 // reenter has a holder lock and unlock again. Nobody may get in by that Unlock.
-func (d *director) reenter(a stage.Actor) error {
+func (d *director) reenter(a child.Actor) error {
 	waiters, method := d.busy(), d.anyMethod(a, allMethods)
-	d.child.Tell(a, stage.Order{Op: stage.Reenter, Method: method})
+	d.child.Tell(a, child.Order{Op: child.Reenter, Method: method})
 	complaint := fmt.Sprintf("The %v held the lock, and could not take it again with %v", a, method)
 	if err := d.expect(Reentrancy, 2*d.patience(), d.idle(a), complaint); err != nil {
 		return err

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // A session runs the scenarios on one lock. It keeps a child for as long as that stays sound.
@@ -18,11 +18,11 @@ type session struct {
 	call   call
 	config *config
 
-	child   *stage.Child
-	freezer *freeze.Process
+	child   *child.Process
+	freezer *tracer.Process
 
 	// What is known of the lock and the machine.
-	methods  stage.Method  // that any side has
+	methods  child.Method  // that any side has
 	sleeps   bool          // its waiters have been seen to sleep
 	slowest  time.Duration // wait that ended by itself
 	breath   time.Duration // that the canary has lately taken
@@ -44,7 +44,7 @@ type (
 )
 
 func (s *session) run() error {
-	freeze.TuneThread()
+	tracer.TuneThread()
 	defer s.closeChild()
 	err := s.openChild()
 	if errors.Is(err, errors.ErrUnsupported) {
@@ -78,7 +78,7 @@ func (s *session) run() error {
 // irrelevant says why a scenario has nothing to check on this lock, or returns nil.
 func (s *session) irrelevant(scenario Scenario) error {
 	switch {
-	case scenario == Timeouts && s.methods == stage.Lock:
+	case scenario == Timeouts && s.methods == child.Lock:
 		return errors.New("the lock has no TryLock, TryLockFor or LockContext")
 	case scenario == Reentrancy && !s.config.reentrant:
 		return errors.New("the lock is not declared reentrant")
@@ -212,23 +212,23 @@ func (s *session) openChild() error {
 	if s.child != nil {
 		return nil
 	}
-	child, err := stage.Start(s.call.id, s.call.childArgs())
+	process, err := child.Start(s.call.id, s.call.childArgs())
 	if err != nil {
 		return err
 	}
 	limit := startLimit + time.Since(processStart)
-	for start := time.Now(); !child.Wait(10*time.Millisecond, child.Ready); {
-		how, exited := child.Exit(0)
+	for start := time.Now(); !process.Wait(10*time.Millisecond, process.Ready); {
+		how, exited := process.Exit(0)
 		if !exited && time.Since(start) > limit {
 			how, exited = fmt.Sprint("killed after ", limit.Round(time.Second)), true
 		}
 		if exited || s.ctx.Err() != nil {
-			child.Close()
+			process.Close()
 			return fmt.Errorf("the child process ended (%s) before it reached %s; it must repeat the steps that led there (see InChild)\n%s",
-				how, s.call.id, printable(indent(child.Output())))
+				how, s.call.id, printable(indent(process.Output())))
 		}
 	}
-	s.child, s.freezer = child, child.Freezer()
+	s.child, s.freezer = process, process.Freezer()
 	return nil
 }
 

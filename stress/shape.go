@@ -3,14 +3,14 @@ package stress
 import (
 	"slices"
 
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
 )
 
 // A shape is a family of schedules: the contender is stopped at one instruction of a
 // call, others act, and it is resumed. Trials of a shape take its instructions in turn.
 type shape struct {
 	opening opening
-	method  stage.Method // the contender's
+	method  child.Method // the contender's
 	expires bool         // its timeout runs out before it is resumed
 	queued  int          // waiters besides the contender
 	meddle  meddling
@@ -42,7 +42,7 @@ const (
 
 func (d *director) shapes() []shape {
 	var shapes []shape
-	for _, method := range d.child.Methods(stage.Contender).Each() {
+	for _, method := range d.child.Methods(child.Contender).Each() {
 		for opening := lockFree; opening <= unlocking; opening++ {
 			for meddle := range meddlings {
 				for queued := range 3 {
@@ -64,11 +64,11 @@ func (d *director) shapes() []shape {
 func (d *director) worthTrying(s shape) bool {
 	switch {
 	case s.opening == lockFree && (s.queued > 0 || s.meddle == nobodyComes),
-		s.opening == unlocking && (s.method != stage.Lock || s.queued == 0 && s.meddle == nobodyComes),
+		s.opening == unlocking && (s.method != child.Lock || s.queued == 0 && s.meddle == nobodyComes),
 		s.expires && (s.method&timedMethods == 0 || s.opening == lockFree),
-		s.opening == lockSpun && s.method != stage.Lock,
-		s.opening == lockWoken && s.method == stage.TryLock,
-		s.meddle == givesUp && d.child.Methods(stage.Bystander) == stage.Lock:
+		s.opening == lockSpun && s.method != child.Lock,
+		s.opening == lockWoken && s.method == child.TryLock,
+		s.meddle == givesUp && d.child.Methods(child.Bystander) == child.Lock:
 		return false
 	}
 	return true
@@ -80,10 +80,10 @@ func (d *director) isBasic(s shape) bool {
 	}
 	if d.scenario != LostWake {
 		leavesAlone := s.expires && s.opening == lockHeld && s.meddle == nobodyComes
-		return s.queued == 0 && (leavesAlone || s.meddle == takesLock && (s.method == stage.Lock || s.opening == lockFree))
+		return s.queued == 0 && (leavesAlone || s.meddle == takesLock && (s.method == child.Lock || s.opening == lockFree))
 	}
 	if s.opening == unlocking {
 		return s.meddle == takesLock && s.queued < 2
 	}
-	return s.meddle == nobodyComes && (s.method == stage.Lock && s.queued < 2 || s.expires && s.queued == 1)
+	return s.meddle == nobodyComes && (s.method == child.Lock && s.queued < 2 || s.expires && s.queued == 1)
 }

@@ -30,7 +30,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
 )
 
 // Check runs the scenarios on locks from newLock, and returns what it found.
@@ -53,7 +53,7 @@ func Check[L sync.Locker](ctx context.Context, name string, newLock func() L, op
 
 // InChild reports whether this process is a child started by [Run] or [Check].
 // Use it to skip work that must not be repeated, or that needs an earlier call's report.
-func InChild() bool { return stage.Call() != "" }
+func InChild() bool { return child.Call() != "" }
 
 // A Role is the part that a thread plays in a scenario.
 type Role int
@@ -92,8 +92,8 @@ func check[L sync.Locker](ctx context.Context, c call, newLock func() L, options
 		return Report{}, errors.New("stress: the lock factory is nil")
 	}
 	if InChild() {
-		if stage.Call() == c.id {
-			stage.Serve(func() stage.Sides { return sidesOf(newLock()) })
+		if child.Call() == c.id {
+			child.Serve(func() child.Sides { return sidesOf(newLock()) })
 		}
 		return Report{}, nil
 	}
@@ -115,7 +115,7 @@ func check[L sync.Locker](ctx context.Context, c call, newLock func() L, options
 	return s.report(), err
 }
 
-func sidesOf(l sync.Locker) (sides stage.Sides) {
+func sidesOf(l sync.Locker) (sides child.Sides) {
 	if l == nil {
 		panic("stress: the lock factory returned nil")
 	}
@@ -127,7 +127,7 @@ func sidesOf(l sync.Locker) (sides stage.Sides) {
 			}
 		}
 	}
-	sides[stage.Holder] = roles[Holder]
+	sides[child.Holder] = roles[Holder]
 	for _, a := range contenders {
 		sides[a] = roles[Contender]
 	}
@@ -138,6 +138,6 @@ func sidesOf(l sync.Locker) (sides stage.Sides) {
 }
 
 var (
-	contenders = []stage.Actor{stage.Contender, stage.Contender2, stage.Contender3}
-	bystanders = []stage.Actor{stage.Bystander, stage.Bystander2}
+	contenders = []child.Actor{child.Contender, child.Contender2, child.Contender3}
+	bystanders = []child.Actor{child.Bystander, child.Bystander2}
 )

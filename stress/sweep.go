@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // A trial ends after this many stops, or probes of a sleeper: by then it is going round in circles.
@@ -116,7 +116,7 @@ func (d *director) planSweep(shape int) (plan sweepPlan) {
 func (d *director) sweepTrial(plan sweepPlan) error {
 	d.trial.late, d.trial.quiet = plan.late || plan.quiet, plan.quiet
 	t := d.trial
-	if err := d.do(stage.Holder, lock); err != nil {
+	if err := d.do(child.Holder, lock); err != nil {
 		return err
 	}
 	if err := d.queueBystanders(plan, plan.ahead); err != nil {
@@ -173,7 +173,7 @@ func (d *director) startContenders(plan sweepPlan) ([]*walk, error) {
 		if plan.lead == maxSweepSteps {
 			lead = 0
 		}
-		for ; a != stage.Contender && lead > 0 && err == nil && w.stopped() && !w.asleep(); lead-- {
+		for ; a != child.Contender && lead > 0 && err == nil && w.stopped() && !w.asleep(); lead-- {
 			err = d.advance(w, false)
 		}
 		if err != nil {
@@ -183,13 +183,13 @@ func (d *director) startContenders(plan sweepPlan) ([]*walk, error) {
 	return d.trial.walks, nil
 }
 
-func (d *director) contenderOrder(a stage.Actor, plan sweepPlan) stage.Order {
+func (d *director) contenderOrder(a child.Actor, plan sweepPlan) child.Order {
 	switch t := d.trial; {
 	case !plan.varied:
 		return lock
-	case !freeze.Steps && t.oneIn(2):
+	case !tracer.Steps && t.oneIn(2):
 		// A waiter is asleep before it can be sampled, unless it keeps giving up and coming back.
-		return stage.Order{Op: stage.Persist, Method: d.anyMethod(a, boundedMethods), Timeout: time.Microsecond}
+		return child.Order{Op: child.Persist, Method: d.anyMethod(a, boundedMethods), Timeout: time.Microsecond}
 	case t.oneIn(5): // Sweep the way out of a wait that gives up, too.
 		return acquire(d.anyMethod(a, boundedMethods), briefTimeout(t))
 	}
@@ -202,7 +202,7 @@ func briefTimeout(t trial) time.Duration { return time.Duration(t.Int64N(int64(4
 func (d *director) queueBystanders(plan sweepPlan, wanted bool) error {
 	for _, a := range bystanders[:plan.bystanders] {
 		if wanted && d.child.Idle(a) {
-			order := stage.Order{Op: stage.Pass, Method: d.anyMethod(a, waitingMethods), Timeout: forever}
+			order := child.Order{Op: child.Pass, Method: d.anyMethod(a, waitingMethods), Timeout: forever}
 			if err := d.begin(a, order); err != nil {
 				return err
 			}
@@ -222,7 +222,7 @@ func (d *director) probe(plan sweepPlan, walks []*walk) error {
 			return err
 		}
 	}
-	wait := func(property Scenario, complaint string, actors ...stage.Actor) error {
+	wait := func(property Scenario, complaint string, actors ...child.Actor) error {
 		if d.scenario == property || d.scenario == FrozenWaiters && property == Release {
 			d.countProbe(walks...)
 		}
@@ -232,15 +232,15 @@ func (d *director) probe(plan sweepPlan, walks []*walk) error {
 		return d.tolerate(actors...)
 	}
 
-	d.child.Tell(stage.Holder, unlock)
-	if err := wait(Release, "The holder's Unlock did not return", stage.Holder); err != nil {
+	d.child.Tell(child.Holder, unlock)
+	if err := wait(Release, "The holder's Unlock did not return", child.Holder); err != nil {
 		return err
 	}
 	if err := wait(Wake, "The lock was unlocked, but a waiter that was not frozen did not get it", bystanders[:plan.bystanders]...); err != nil {
 		return err
 	}
-	d.child.Tell(stage.Holder, lock)
-	if err := wait(Reacquire, "The lock was unlocked, but a running thread could not take it", stage.Holder); err != nil {
+	d.child.Tell(child.Holder, lock)
+	if err := wait(Reacquire, "The lock was unlocked, but a running thread could not take it", child.Holder); err != nil {
 		return err
 	}
 	return d.queueBystanders(plan, plan.ahead)

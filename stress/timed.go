@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // stormTimeout is the length of a timed wait under signals. On a busy machine they come
@@ -14,7 +14,7 @@ import (
 const stormTimeout = 200 * time.Millisecond
 
 // timeouts checks the methods that may give up, with nobody frozen.
-func (d *director) timeouts() error { return d.waitAndHammer(stage.JudgedTimeout) }
+func (d *director) timeouts() error { return d.waitAndHammer(child.JudgedTimeout) }
 
 func (d *director) waitAndHammer(timeout time.Duration) error {
 	if err := d.repeat(d.share/2, nil, func() error { return d.waitInVain(timeout) }); err != nil {
@@ -26,12 +26,12 @@ func (d *director) waitAndHammer(timeout time.Duration) error {
 // waitInVain has each method that may give up wait for a lock that stays held, beside a
 // Lock, which must not. Then the timed ones wait for a lock that comes free.
 func (d *director) waitInVain(timeout time.Duration) error {
-	if err := d.do(stage.Holder, lock); err != nil {
+	if err := d.do(child.Holder, lock); err != nil {
 		return err
 	}
-	d.child.Tell(stage.Bystander2, pass)
-	var waiters []stage.Actor
-	for i, method := range (d.child.Methods(stage.Contender) & boundedMethods).Each() {
+	d.child.Tell(child.Bystander2, pass)
+	var waiters []child.Actor
+	for i, method := range (d.child.Methods(child.Contender) & boundedMethods).Each() {
 		d.child.Tell(contenders[i], acquire(method, timeout))
 		waiters = append(waiters, contenders[i])
 	}
@@ -40,7 +40,7 @@ func (d *director) waitInVain(timeout time.Duration) error {
 	if err := d.expect(d.timingProperty(), timeout+2*d.patience(), d.idle(waiters...), complaint); err != nil {
 		return err
 	}
-	for i, method := range (d.child.Methods(stage.Contender) & timedMethods).Each() {
+	for i, method := range (d.child.Methods(child.Contender) & timedMethods).Each() {
 		d.result.Probes++
 		d.child.Tell(contenders[i], acquire(method, forever))
 	}
@@ -67,10 +67,10 @@ func (d *director) signals() error {
 // stopHolder freezes the holder at an untried instruction of Unlock or, where that call is
 // too quick to be sampled, before it.
 func (d *director) stopHolder(tried map[uintptr]bool) (*walk, error) {
-	if !freeze.Steps {
-		return d.suspendIdle(stage.Holder)
+	if !tracer.Steps {
+		return d.suspendIdle(child.Holder)
 	}
-	w, err := d.startWalk(stage.Holder, unlock)
+	w, err := d.startWalk(child.Holder, unlock)
 	for ; err == nil && w.stopped() && !d.atReplayedStop(w); err = d.advance(w, true) {
 		if w.asleep() || d.config.replay == nil && !tried[w.stop.PC] && !w.stop.Equivalent {
 			tried[w.stop.PC] = true
@@ -88,13 +88,13 @@ func (d *director) freezeHolder() error {
 	}
 	// Each round takes the stops of Unlock in turn, with a different number of waiters to wake.
 	tried, rounds := map[uintptr]bool{}, 0
-	return d.repeat(d.share, func() bool { return freeze.Steps && rounds < 2 }, func() error {
+	return d.repeat(d.share, func() bool { return tracer.Steps && rounds < 2 }, func() error {
 		t := d.trial
 		if r := d.config.replay; r != nil {
 			rounds = r.shape
 		}
 		d.trial.replay.shape = rounds % 3
-		if err := d.do(stage.Holder, lock); err != nil {
+		if err := d.do(child.Holder, lock); err != nil {
 			return err
 		}
 		if err := d.queueBystanders(sweepPlan{bystanders: rounds % 3}, true); err != nil {
@@ -104,7 +104,7 @@ func (d *director) freezeHolder() error {
 		if err != nil {
 			return err
 		}
-		if w.stop.State != freeze.Frozen {
+		if w.stop.State != tracer.Frozen {
 			clear(tried)
 			rounds++
 		}
@@ -112,11 +112,11 @@ func (d *director) freezeHolder() error {
 			return nil
 		}
 		d.countProbe(w)
-		if err := d.begin(stage.Contender2, pass); err != nil || d.child.Methods(stage.Contender) == stage.Lock {
+		if err := d.begin(child.Contender2, pass); err != nil || d.child.Methods(child.Contender) == child.Lock {
 			return err
 		}
-		method := d.anyMethod(stage.Contender, boundedMethods)
-		d.child.Tell(stage.Contender, acquire(method, briefTimeout(t)))
-		return d.judge(FrozenHolder, fmt.Sprintf("%v did not return, though its time was up,", method), stage.Contender)
+		method := d.anyMethod(child.Contender, boundedMethods)
+		d.child.Tell(child.Contender, acquire(method, briefTimeout(t)))
+		return d.judge(FrozenHolder, fmt.Sprintf("%v did not return, though its time was up,", method), child.Contender)
 	})
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/threadcritical/threadcritical/internal/stage"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
-	"github.com/threadcritical/threadcritical/internal/testlocks"
 	"github.com/threadcritical/threadcritical/stress"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/testlocks"
 )
 
 func needMeansToCatch(t *testing.T, s testlocks.Specimen) {
@@ -152,7 +152,7 @@ func TestFaultIsFiledUnderThePromiseThatItBreaks(t *testing.T) {
 type crashesWhenTimed struct{ sync.Locker }
 
 func (crashesWhenTimed) TryLockFor(d time.Duration) bool {
-	if d == stage.JudgedTimeout {
+	if d == child.JudgedTimeout {
 		panic("corrupt")
 	}
 	return true

@@ -5,26 +5,26 @@ import (
 	"slices"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/freeze"
-	"github.com/threadcritical/threadcritical/internal/stage"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // A walk follows one actor through one call of the lock.
 type walk struct {
-	actor  stage.Actor
-	order  stage.Order
-	walker freeze.Walker
+	actor  child.Actor
+	order  child.Order
+	walker tracer.Walker
 	start  time.Time
 
-	stop       freeze.Stop
+	stop       tracer.Stop
 	steps      int
 	cameFrom   uintptr // the instruction of the stop before, unless that was a sleep
 	visits     map[spot]int
 	novel      bool           // the stop is at a new instruction, and others can tell it from the last such stop
 	changed    bool           // shared memory may have been used since the last novel stop
 	doubtful   bool           // it is asleep, but perhaps only for want of the scheduler
-	probed     *freeze.Stop   // the stop of the latest probe
-	sleepStack []freeze.Frame // where it last slept, if sampled
+	probed     *tracer.Stop   // the stop of the latest probe
+	sleepStack []tracer.Frame // where it last slept, if sampled
 	released   bool
 }
 
@@ -35,17 +35,17 @@ type spot struct {
 }
 
 func (w *walk) spot() spot   { return spot{w.stop.PC, w.asleep()} }
-func (w *walk) asleep() bool { return w.stop.State == freeze.Asleep }
+func (w *walk) asleep() bool { return w.stop.State == tracer.Asleep }
 
 // stopped reports whether the actor is still inside its call, and under control.
-func (w *walk) stopped() bool { return w.stop.State == freeze.Frozen || w.asleep() }
+func (w *walk) stopped() bool { return w.stop.State == tracer.Frozen || w.asleep() }
 
 // longSpin is the time after which a waiter's loop is taken to be its last.
 const longSpin = 50 * time.Millisecond
 
 // startWalk gives a an order, and freezes it at its first stop in the lock.
-func (d *director) startWalk(a stage.Actor, order stage.Order) (*walk, error) {
-	options := freeze.WalkOptions{
+func (d *director) startWalk(a child.Actor, order child.Order) (*walk, error) {
+	options := tracer.WalkOptions{
 		Spin:     time.Millisecond,
 		Rejoin:   d.trial.late,
 		Calling:  func() bool { return d.child.Started(a) },
@@ -65,14 +65,14 @@ func (d *director) startWalk(a stage.Actor, order stage.Order) (*walk, error) {
 		return nil, err
 	}
 	d.child.Tell(a, order)
-	err = d.advance(w, !freeze.Steps)
+	err = d.advance(w, !tracer.Steps)
 	w.start = time.Now()
 	return w, err
 }
 
 // suspendIdle freezes an actor between two orders. It needs sampling.
-func (d *director) suspendIdle(a stage.Actor) (*walk, error) {
-	options := freeze.WalkOptions{Calling: func() bool { return true }, Returned: func() bool { return false }}
+func (d *director) suspendIdle(a child.Actor) (*walk, error) {
+	options := tracer.WalkOptions{Calling: func() bool { return true }, Returned: func() bool { return false }}
 	w, err := d.newWalk(a, d.child.LastOrder(a), options)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (d *director) suspendIdle(a stage.Actor) (*walk, error) {
 	return w, d.advance(w, true)
 }
 
-func (d *director) newWalk(a stage.Actor, order stage.Order, options freeze.WalkOptions) (*walk, error) {
+func (d *director) newWalk(a child.Actor, order child.Order, options tracer.WalkOptions) (*walk, error) {
 	walker, err := d.freezer.Walk(d.child.Thread(a), options)
 	if err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func (d *director) advance(w *walk, linger bool) (err error) {
 }
 
 // leap moves w straight to a stop of an earlier walk, and abandons the trial if it goes elsewhere.
-func (w *walk) leap(to freeze.Stop) (err error) {
+func (w *walk) leap(to tracer.Stop) (err error) {
 	w.stop, err = w.walker.Leap(to)
 	w.record(false)
 	if err == nil && !w.stopped() {
@@ -136,10 +136,10 @@ func (d *director) age() error {
 // linger waits while w's actor sleeps. Sampling has not seen how it came to, so where no
 // other frozen thread would hold up a stack dump, one is taken.
 func (d *director) linger(w *walk) error {
-	if err := d.age(); err != nil || freeze.Steps || len(d.trial.walks) > 1 {
+	if err := d.age(); err != nil || tracer.Steps || len(d.trial.walks) > 1 {
 		return err
 	}
-	if err := d.tellCanary(stage.Dump); err != nil {
+	if err := d.tellCanary(child.Dump); err != nil {
 		return err
 	}
 	w.sleepStack = d.child.Stack(w.actor)
@@ -189,11 +189,11 @@ func (d *director) countProbe(walks ...*walk) {
 	}
 }
 
-func (d *director) isFrozen(a stage.Actor) bool {
+func (d *director) isFrozen(a child.Actor) bool {
 	return slices.ContainsFunc(d.trial.walks, func(w *walk) bool { return w.actor == a && !w.released })
 }
 
-func (d *director) anyFrozen() bool { return slices.ContainsFunc(stage.Players, d.isFrozen) }
+func (d *director) anyFrozen() bool { return slices.ContainsFunc(child.Players, d.isFrozen) }
 
 func (d *director) releaseAll() error {
 	var errs []error

@@ -5,7 +5,7 @@ import (
 
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/critical"
-	"github.com/threadcritical/threadcritical/internal/scoreboard"
+	"github.com/threadcritical/threadcritical/internal/testkit/scoreboard"
 )
 
 // A namedLock is a lock that the stress command knows.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/threadcritical/threadcritical/internal/scoreboard"
+	"github.com/threadcritical/threadcritical/internal/testkit/scoreboard"
 )
 
 // systemLocks returns the locks among which HotSpot had to choose. Each is made once,

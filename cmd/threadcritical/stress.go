@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/threadcritical/threadcritical/internal/scoreboard"
+	"github.com/threadcritical/threadcritical/internal/testkit/scoreboard"
 	"github.com/threadcritical/threadcritical/stress"
 )
 

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/threadcritical/threadcritical"
-	"github.com/threadcritical/threadcritical/internal/scoreboard"
+	"github.com/threadcritical/threadcritical/internal/testkit/scoreboard"
 	"github.com/threadcritical/threadcritical/stress"
 )
 

@@ -20,13 +20,13 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/threadcritical/threadcritical/internal/scoreboard"
-	"github.com/threadcritical/threadcritical/internal/testlocks/native"
+	"github.com/threadcritical/threadcritical/internal/testkit/nativelock"
+	"github.com/threadcritical/threadcritical/internal/testkit/scoreboard"
 )
 
 // Their C memory is never freed: it is a few bytes a trial, in a child that is soon killed.
 var nativeLocks = []scoreboard.Lock{
-	{Name: "glibc", New: func() sync.Locker { return new(native.Mutex) }},
+	{Name: "glibc", New: func() sync.Locker { return new(nativelock.Mutex) }},
 	{Name: "nsync", New: newNsync},
 	{Name: "Abseil", New: func() sync.Locker { return abseil{C.abseil_new()} }},
 }

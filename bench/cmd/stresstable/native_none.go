@@ -2,6 +2,6 @@
 
 package main
 
-import "github.com/threadcritical/threadcritical/internal/scoreboard"
+import "github.com/threadcritical/threadcritical/internal/testkit/scoreboard"
 
 var nativeLocks []scoreboard.Lock

@@ -1,7 +1,0 @@
-//go:build windows && !amd64
-
-package freeze
-
-import "errors"
-
-func (t Thread) pc() (uintptr, error) { return 0, errors.ErrUnsupported }

@@ -1,9 +1,0 @@
-//go:build !linux
-
-package freeze
-
-import "fmt"
-
-func (p *Process) nativeFrame(pc uintptr) Frame {
-	return Frame{Function: fmt.Sprintf("native code at %#x", pc-p.slide)}
-}

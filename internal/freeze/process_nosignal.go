@@ -1,8 +1,0 @@
-//go:build !unix && !windows
-
-package freeze
-
-import "errors"
-
-// Disturb cannot interrupt a thread here.
-func (p *Process) Disturb(int) (pc uintptr, err error) { return 0, errors.ErrUnsupported }

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package tracer
+
+func (p *Process) usersNativeCode(uintptr) bool { return false }
