@@ -2,11 +2,17 @@ package goroutine
 
 import (
 	"testing"
+	"unsafe"
 )
 
-// CheckAgainst starts afresh, as if fast were the fast way to get an id, until the test ends.
-func CheckAgainst(t *testing.T, fast func() int64) int64 {
-	verdict.Store(unchecked)
-	t.Cleanup(func() { verdict.Store(unchecked) })
-	return checkedID(fast)
+// Forget makes the offset unknown until the test ends: as before the first use, or after a failed search.
+func Forget(t *testing.T, searchFailed bool) {
+	idOffset.Store(0)
+	searched.Store(searchFailed)
+	t.Cleanup(func() { searched.Store(false) })
+}
+
+// CommonOffset searches two made-up records for their ids.
+func CommonOffset(a *[64]int64, aID int64, b *[64]int64, bID int64) uint32 {
+	return commonOffset(sample{unsafe.Pointer(a), aID}, sample{unsafe.Pointer(b), bID})
 }

@@ -2,12 +2,12 @@ package goroutine_test
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/petermattis/goid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -32,6 +32,8 @@ func assertOwnID(t *testing.T, id int64) {
 func TestFastIDIsRightInThisGoRelease(t *testing.T) {
 	assertOwnID(t, goroutine.ID())
 	require.True(t, goroutine.Trusted(), "sections would work, but slowly")
+	assert.Zero(t, goroutine.Doubt())
+	assert.Zero(t, testing.AllocsPerRun(10, func() { goroutine.ID() }), "a stack dump allocates")
 	<-locktest.Crowd(20, func(int) {
 		assertOwnID(t, goroutine.ID())
 		assertOwnID(t, goroutine.Unchecked())
@@ -46,35 +48,55 @@ func TestIDsAreNotReused(t *testing.T) {
 	require.Len(t, seen, 1000)
 }
 
-func TestWrongFastIDIsNoticedAndSectionsStillExclude(t *testing.T) {
-	for name, wrong := range map[string]func(caller int64) int64{
-		"always zero":                func(int64) int64 { return 0 },
-		"right for the first caller": func(caller int64) int64 { return caller },
-		"off by one":                 func(int64) int64 { return goid.Get() + 1 },
-		"wrong for the first caller": func(caller int64) int64 {
-			if id := goid.Get(); id != caller {
-				return id
-			}
-			return 0
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			caller := goid.Get()
-			assertOwnID(t, goroutine.CheckAgainst(t, func() int64 { return wrong(caller) }))
-			assertOwnID(t, goroutine.ID())
-			for _, subject := range proptest.Subjects() {
-				subject.Check(t, proptest.FromSeed(1))
-			}
-			require.False(t, goroutine.Trusted())
-		})
+func TestSectionsExcludeWhenTheOffsetIsNotFound(t *testing.T) {
+	goroutine.Forget(t, true)
+	assertOwnID(t, goroutine.ID())
+	for _, subject := range proptest.Subjects() {
+		subject.Check(t, proptest.FromSeed(1))
 	}
+	assert.False(t, goroutine.Trusted())
+	assert.NotZero(t, goroutine.Doubt())
+}
+
+func TestOffsetMustFitBothGoroutines(t *testing.T) {
+	type record = [64]int64
+	assert.EqualValues(t, 24, goroutine.CommonOffset(&record{1, 1, 0, 1}, 1, &record{7, 0, 7, 7}, 7))
+	assert.Zero(t, goroutine.CommonOffset(&record{1: 1}, 1, &record{2: 7}, 7))
+}
+
+// This is the first use in the process, on the startup thread and before any init function here.
+var earlyID, earlyTrusted = goroutine.ID(), goroutine.Trusted()
+
+func TestFirstUseMayBeInAnInitialiser(t *testing.T) {
+	assert.EqualValues(t, 1, earlyID)
+	assert.True(t, earlyTrusted)
 }
 
 func TestFirstUseMayBeInABubble(t *testing.T) {
 	locktest.Bubble(t, func(t *testing.T) {
-		assertOwnID(t, goroutine.CheckAgainst(t, goid.Get))
+		goroutine.Forget(t, false)
+		assertOwnID(t, goroutine.ID())
 		require.True(t, goroutine.Trusted())
 	})
+}
+
+func TestFirstUsesMayRaceAndLeaveNoGoroutine(t *testing.T) {
+	goroutine.Forget(t, false)
+	<-locktest.Crowd(20, func(i int) {
+		if i%2 == 0 {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+		}
+		assertOwnID(t, goroutine.ID())
+	})
+	assert.True(t, goroutine.Trusted())
+	assert.NotContains(t, testenv.Stacks(), "iter.Pull")
+}
+
+func BenchmarkUnchecked(b *testing.B) {
+	for b.Loop() {
+		goroutine.Unchecked()
+	}
 }
 
 func deeplyAsleep(depth int, until <-chan struct{}) {

@@ -16,10 +16,24 @@ func Stacks() map[int64]string {
 	}
 	stacks := map[int64]string{}
 	for stack := range strings.SplitSeq(string(dump[:n]), "\n\n") {
-		number, _, _ := strings.Cut(strings.TrimPrefix(stack, "goroutine "), " ")
-		if id, err := strconv.ParseInt(number, 10, 64); err == nil {
+		if id, err := parseID(stack); err == nil {
 			stacks[id] = strings.TrimSuffix(stack, "\n")
 		}
 	}
 	return stacks
+}
+
+func idFromStackDump() int64 {
+	var header [64]byte
+	id, err := parseID(string(header[:runtime.Stack(header[:], false)]))
+	if err != nil {
+		panic("threadcritical: no goroutine id in this Go release's stack dump: " + err.Error())
+	}
+	return id
+}
+
+// parseID reads the id from a stack that begins "goroutine 7 [running]:".
+func parseID(stack string) (int64, error) {
+	number, _, _ := strings.Cut(strings.TrimPrefix(stack, "goroutine "), " ")
+	return strconv.ParseInt(number, 10, 64)
 }
