@@ -13,37 +13,79 @@ import (
 
 const µs = time.Microsecond
 
-var gridProcs = []int{1, 2, 8}
-
 // A cell is goroutines that take one lock over and over.
 type cell struct {
-	goroutines      int
-	inside, outside time.Duration
-	holder          func() // What else the holder does, if anything.
-	pinned          bool
-	busy            int // Goroutines that compute and never touch the lock.
+	procs, goroutines int
+	inside, outside   time.Duration
+	habit             habit
 }
 
-func (c cell) name(procs int) string {
-	return fmt.Sprintf("P=%d G=%d in=%v out=%v", procs, c.goroutines, c.inside, c.outside)
+// A habit is what makes a cell awkward, if anything.
+type habit struct {
+	name   string
+	holder func() // What else the holder does.
+	pinned bool
+	busy   int // Goroutines that compute and never touch the lock.
+}
+
+var (
+	plain   = habit{}
+	yields  = habit{name: ", holder yields", holder: runtime.Gosched}
+	sleeps  = habit{name: ", holder sleeps", holder: func() { time.Sleep(20 * µs) }}
+	callsOS = habit{name: ", holder makes a system call", holder: func() { os.Getppid() }}
+	pinned  = habit{name: ", locked threads", pinned: true}
+	busy    = habit{name: ", 4 busy goroutines", busy: 4}
+)
+
+func gridCases() []measure.Case {
+	var cases []measure.Case
+	add := func(group string, ours, peers []kind, cells ...cell) {
+		for _, c := range cells {
+			name := fmt.Sprintf("P=%d G=%d in=%v out=%v%s", c.procs, c.goroutines, c.inside, c.outside, c.habit.name)
+			cases = append(cases, measure.Case{Group: group, Name: name, Procs: c.procs, Ours: c.load().on(ours...), Peers: c.load().on(peers...)})
+		}
+	}
+	ours, std := []kind{mutex}, []kind{syncMutex}
+	// Every size of crowd meets every shape, so that the mean favours none.
+	for _, crowd := range [][2]int{{2, 2}, {2, 8}, {8, 64}, {8, 1000}, {2, 10000}} {
+		p, g := crowd[0], crowd[1]
+		add("short", ours, std, cell{p, g, 0, 0, plain}, cell{p, g, 50, 50, plain}, cell{p, g, 100, 0, plain})
+	}
+	add("context", []kind{mutexByContext}, []kind{channelByContext, semaphoreByContext},
+		cell{2, 2, 100, 0, plain}, cell{2, 8, 50, 50, plain}, cell{2, 1000, 0, 0, plain})
+	add("timeout", []kind{mutexByTimeout}, []kind{channelByTimeout}, cell{2, 8, 50, 50, plain})
+
+	// The rest lean towards the cells in which our locks have been slower, or had the longer tail.
+	add("long", ours, std,
+		cell{2, 2, 50 * µs, 200 * µs, plain}, cell{2, 8, µs, 0, plain}, cell{2, 8, µs, µs, plain},
+		cell{8, 8, 50 * µs, 0, plain}, cell{2, 1000, 5 * µs, 5 * µs, plain}, cell{8, 10000, 100, 2 * µs, plain})
+	add("serial", ours, std, cell{1, 8, 50, 50, plain}, cell{1, 10000, 5 * µs, 5 * µs, plain})
+	add("awkward", ours, std,
+		cell{2, 200, 0, 0, yields}, cell{8, 8, 0, 0, yields}, cell{8, 200, 0, 0, sleeps}, cell{2, 8, 0, 0, callsOS},
+		cell{2, 200, 5 * µs, 5 * µs, pinned})
+	add("busy", ours, std, cell{2, 200, 50, 50, busy}, cell{2, 200, 5 * µs, 5 * µs, busy}, cell{1, 8, 5 * µs, 5 * µs, busy})
+	add("reentrant", []kind{section, global}, std,
+		cell{2, 2, 0, 0, plain}, cell{2, 8, 50, 50, plain}, cell{2, 200, 0, 0, yields},
+		cell{8, 1000, µs, 20 * µs, plain}, cell{8, 10000, µs, 0, plain})
+	return cases
 }
 
 func (c cell) load() load {
 	inside, outside := measure.WorkOf(c.inside), measure.WorkOf(c.outside)
-	crowd := measure.Crowd{Size: c.goroutines, Brief: c.holder == nil && measure.Brief(c.inside+c.outside), Pinned: c.pinned}
+	crowd := measure.Crowd{Size: c.goroutines, Brief: c.habit.holder == nil && measure.Brief(c.inside+c.outside), Pinned: c.habit.pinned}
 	return func(newLock func() sync.Locker, d time.Duration) measure.Sample {
 		l, count := newLock(), alone[int]()
-		defer keepBusy(c.busy)()
-		if c.busy > 0 {
-			d *= 5 // Each busy goroutine runs for 10 ms at a time.
+		defer keepBusy(c.habit.busy)()
+		if c.habit.busy > 0 {
+			d *= 4 // Each busy goroutine runs for 10 ms at a time.
 		}
-		return crowd.RunBatches(d, func(m *measure.Member, n int) {
+		return crowd.Run(d, func(m *measure.Member, n int) {
 			for range n {
 				m.Lock(l)
 				*count++
 				inside.Do()
-				if c.holder != nil {
-					c.holder()
+				if c.habit.holder != nil {
+					c.habit.holder()
 				}
 				l.Unlock()
 				outside.Do()
@@ -64,74 +106,4 @@ func keepBusy(n int) (stop func()) {
 		})
 	}
 	return func() { stopped.Store(true); wg.Wait() }
-}
-
-var (
-	shortShapes = []cell{{}, {inside: 50, outside: 50}, {inside: 100}}
-	longShapes  = []cell{
-		{inside: 100, outside: 2 * µs}, {inside: µs}, {inside: µs, outside: µs}, {inside: µs, outside: 20 * µs},
-		{inside: 5 * µs, outside: 5 * µs}, {inside: 20 * µs, outside: 20 * µs}, {inside: 50 * µs}, {inside: 50 * µs, outside: 200 * µs},
-	}
-)
-
-func gridCases() []measure.Case {
-	var cases []measure.Case
-	for _, procs := range gridProcs {
-		for _, goroutines := range []int{1, 2, 8, 64, 1000, 10000} {
-			for _, c := range shortShapes {
-				c.goroutines = goroutines
-				group := "short"
-				if procs == 1 || goroutines == 1 {
-					group = "short-serial" // Nothing runs in parallel, so there is next to no contention.
-				}
-				cases = append(cases, c.load().against(group, c.name(procs), procs, mutex, section, global))
-			}
-			for _, c := range longShapes {
-				c.goroutines = goroutines
-				cases = append(cases, c.load().against("long", c.name(procs), procs, mutex, section, global))
-			}
-		}
-	}
-	return cases
-}
-
-func awkwardCases() []measure.Case {
-	habits := []struct {
-		name string
-		cell
-	}{
-		{"holder yields", cell{holder: runtime.Gosched}},
-		{"holder sleeps", cell{holder: func() { time.Sleep(20 * µs) }}},
-		{"holder makes a system call", cell{holder: func() { os.Getppid() }}},
-		{"locked threads", cell{inside: 50, outside: 50, pinned: true}},
-		{"locked threads", cell{inside: 5 * µs, outside: 5 * µs, pinned: true}},
-		{"4 busy goroutines", cell{inside: 50, outside: 50, busy: 4}},
-		{"4 busy goroutines", cell{inside: 5 * µs, outside: 5 * µs, busy: 4}},
-	}
-	var cases []measure.Case
-	for _, habit := range habits {
-		for _, procs := range gridProcs {
-			for _, goroutines := range []int{8, 200} {
-				c := habit.cell
-				c.goroutines = goroutines
-				cases = append(cases, c.load().against("awkward", c.name(procs)+", "+habit.name, procs, mutex, section, global))
-			}
-		}
-	}
-	return cases
-}
-
-// limitedCases are the contended calls that can give up.
-func limitedCases() []measure.Case {
-	var cases []measure.Case
-	for _, goroutines := range []int{2, 8, 1000} {
-		for _, c := range shortShapes {
-			c.goroutines = goroutines
-			l := c.load()
-			cases = append(cases,
-				measure.Case{Group: "context", Name: c.name(2), Procs: 2, Ours: l.on(mutexByContext, sectionByContext), Peers: l.on(channelByContext, semaphoreByContext)},
-				measure.Case{Group: "timeout", Name: c.name(2), Procs: 2, Ours: l.on(mutexByTimeout), Peers: l.on(channelByTimeout)})
-		}
-	}
-	return cases
 }

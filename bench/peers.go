@@ -32,15 +32,10 @@ func (m *goidMutex) Lock() {
 	m.depth++
 }
 
-func (m *goidMutex) TryLock() bool {
-	if id := goid.Get(); m.owner.Load() != id {
-		if !m.mu.TryLock() {
-			return false
-		}
-		m.owner.Store(id)
+func (m *goidMutex) AssertHeld() {
+	if m.owner.Load() != goid.Get() {
+		panic("not the holder")
 	}
-	m.depth++
-	return true
 }
 
 func (m *goidMutex) Unlock() {
@@ -142,7 +137,6 @@ var (
 	syncMutex = kind{"sync.Mutex", func() sync.Locker { return alone[sync.Mutex]() }}
 
 	mutexByContext     = kind{"Mutex.LockContext", func() sync.Locker { return byContext{alone[threadcritical.Mutex]()} }}
-	sectionByContext   = kind{"Section.LockContext", func() sync.Locker { return byContext{alone[critical.Section]()} }}
 	channelByContext   = kind{"channel", func() sync.Locker { return byContext{make(chanLock, 1)} }}
 	semaphoreByContext = kind{"semaphore", func() sync.Locker { return byContext{semaphoreLock{semaphore.NewWeighted(1)}} }}
 
@@ -153,12 +147,12 @@ var (
 // A load is a job that any kind of lock can do.
 type load func(newLock func() sync.Locker, d time.Duration) measure.Sample
 
-func (l load) on(kinds ...kind) []measure.Entrant {
-	var entrants []measure.Entrant
+func (l load) on(kinds ...kind) []measure.Contender {
+	var contenders []measure.Contender
 	for _, k := range kinds {
-		entrants = append(entrants, measure.Entrant{Name: k.name, Run: func(d time.Duration) measure.Sample { return l(k.make, d) }})
+		contenders = append(contenders, measure.Contender{Name: k.name, Run: func(d time.Duration) measure.Sample { return l(k.make, d) }})
 	}
-	return entrants
+	return contenders
 }
 
 // against returns the case that sets ours beside sync.Mutex under l.

@@ -1,114 +1,38 @@
 package main
 
 import (
-	"container/list"
 	"fmt"
-	"os"
-	"strconv"
-	"sync"
 	"time"
 
 	"github.com/threadcritical/threadcritical/bench/internal/measure"
+	"github.com/threadcritical/threadcritical/bench/internal/programs"
+	withsync "github.com/threadcritical/threadcritical/bench/internal/programs/withsync"
 )
 
-// A program builds its data with new locks, and returns one operation on it.
-type program func(newLock func() sync.Locker) (op func(*measure.Member), finish func())
+// A program sets itself up, and returns its handler.
+type program func() func(random uint64)
 
+// programCases take a whole request as the wait, since a clock around each Lock would change the program.
 func programCases() []measure.Case {
-	programs := []struct {
-		name  string
-		build program
-	}{{"sharded map", shardedMap}, {"LRU cache", lruCache}, {"logger", logger}, {"work queue", workQueue}}
 	var cases []measure.Case
-	for _, p := range programs {
-		for _, procs := range gridProcs {
-			for _, goroutines := range []int{8, 1000} {
-				l := load(func(newLock func() sync.Locker, d time.Duration) measure.Sample {
-					op, finish := p.build(newLock)
-					defer finish()
-					return measure.Crowd{Size: goroutines, Brief: true}.Run(d, op)
-				})
-				cases = append(cases, l.against("program", fmt.Sprintf("P=%d G=%d %s", procs, goroutines, p.name), procs, mutex, section))
+	add := func(group, name string, ours, theirs program, moreCrowds ...[2]int) {
+		for _, crowd := range append([][2]int{{2, 8}, {8, 1000}}, moreCrowds...) {
+			procs, goroutines := crowd[0], crowd[1]
+			on := func(locks string, start program) []measure.Contender {
+				return []measure.Contender{{Name: locks, Run: func(d time.Duration) measure.Sample {
+					return measure.Crowd{Size: goroutines, Brief: true}.Serve(d, start())
+				}}}
 			}
+			cases = append(cases, measure.Case{
+				Group: group, Name: fmt.Sprintf("P=%d G=%d %s", procs, goroutines, name), Procs: procs,
+				Ours: on("threadcritical", ours), Peers: on("sync", theirs),
+			})
 		}
 	}
+	add("program", "sharded counters", programs.ShardedCounters, withsync.ShardedCounters, [2]int{8, 8})
+	add("program", "LRU cache", programs.LRUCache, withsync.LRUCache)
+	add("program", "logger", programs.Logger, withsync.Logger)
+	add("program", "work queue", programs.WorkQueue, withsync.WorkQueue)
+	add("held-out", "connection pool", programs.ConnectionPool, withsync.ConnectionPool)
 	return cases
-}
-
-// shardedMap writes one time in eight, over 16 shards.
-func shardedMap(newLock func() sync.Locker) (func(*measure.Member), func()) {
-	var locks [16]sync.Locker
-	var shards [16]map[uint64]uint64
-	for i := range shards {
-		locks[i], shards[i] = newLock(), map[uint64]uint64{}
-	}
-	return func(m *measure.Member) {
-		key := m.Random >> 50
-		m.Lock(locks[key%16])
-		defer locks[key%16].Unlock()
-		if old := shards[key%16][key]; m.Random>>40%8 == 0 {
-			shards[key%16][key] = old + 1
-		}
-	}, func() {}
-}
-
-// lruCache holds half of the keys, and computes a missing value outside the lock.
-func lruCache(newLock func() sync.Locker) (func(*measure.Member), func()) {
-	const capacity = 2048
-	l, order, index, compute := newLock(), list.New(), map[uint64]*list.Element{}, measure.WorkOf(300)
-	return func(m *measure.Member) {
-		key := m.Random >> 52
-		m.Lock(l)
-		entry := index[key]
-		if entry != nil {
-			order.MoveToFront(entry)
-		}
-		l.Unlock()
-		if entry != nil {
-			return
-		}
-		compute.Do()
-		m.Lock(l)
-		defer l.Unlock()
-		if index[key] == nil {
-			index[key] = order.PushFront(key)
-		}
-		if order.Len() > capacity {
-			delete(index, order.Remove(order.Back()).(uint64))
-		}
-	}, func() {}
-}
-
-// logger formats a line outside the lock, and buffers and writes it inside.
-func logger(newLock func() sync.Locker) (func(*measure.Member), func()) {
-	out, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	must(err == nil)
-	l, buffer := newLock(), make([]byte, 0, 8192)
-	return func(m *measure.Member) {
-		var space [96]byte
-		line := time.Now().AppendFormat(space[:0], time.RFC3339Nano)
-		line = append(strconv.AppendUint(append(line, " served request "...), m.Random, 16), '\n')
-		m.Lock(l)
-		defer l.Unlock()
-		if buffer = append(buffer, line...); len(buffer) > 4096 {
-			_, err := out.Write(buffer)
-			must(err == nil)
-			buffer = buffer[:0]
-		}
-	}, func() { must(out.Close() == nil) }
-}
-
-// workQueue takes a job of up to 2 µs, does it, and queues the one that follows from it.
-func workQueue(newLock func() sync.Locker) (func(*measure.Member), func()) {
-	l, jobs, longest := newLock(), make([]measure.Work, 1024), uint64(measure.WorkOf(2*µs))
-	return func(m *measure.Member) {
-		m.Lock(l)
-		job := jobs[0]
-		jobs = jobs[1:]
-		l.Unlock()
-		job.Do()
-		m.Lock(l)
-		defer l.Unlock()
-		jobs = append(jobs, measure.Work(m.Random>>33%longest))
-	}, func() {}
 }

@@ -1,94 +1,113 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"io"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/perf/benchmath"
+
 	"github.com/threadcritical/threadcritical/bench/internal/measure"
 )
 
-const rowHeader = "| group | case | ours | peer | time | peer's | speed | CPU | p99 | waits: p50, p95, p99, p99.9 | peer's |\n" +
-	"|---|---|---|---|--:|--:|--:|--:|--:|---|---|\n"
+func formatHeader(p measure.Plan) string {
+	return fmt.Sprintf(`%s %s/%s, %d CPUs; medians of %d alternating rounds of %v.
+
+Speed, CPU and p99 are ours over the fastest peer's, with 95%% confidence intervals. Higher speed is better;
+lower CPU and p99 are better. P is GOMAXPROCS, G the goroutines, and in and out the work inside and outside the lock.
+
+| group | case | ours | peer | time | peer's | speed | CPU | p99 | p99 wait | peer's |
+|---|---|---|---|--:|--:|--:|--:|--:|--:|--:|
+`, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), p.Rounds, p.Each)
+}
+
+func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
 func formatRow(r measure.Row) string {
-	tail := math.NaN()
-	if r.Ours.P99 > 0 {
-		tail = r.Tail()
-	}
-	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s | %s | %s | %s | %s | %s |\n", r.Group, r.Case, r.Name, r.PeerName,
-		cost(r.Ours), cost(r.Peer), ratio(r.Speed()), ratio(r.CPU()), ratio(tail), waits(r.Ours), waits(r.Peer))
+	ours, peer := r.Ours.Typical(), r.Peer.Typical()
+	return tableRow(r.Group, r.Case, r.Ours.Name, r.Peer.Name, cost(ours), cost(peer),
+		interval(r.Speed()), interval(r.CPU()), interval(r.Tail()), nanoseconds(ours.P99), nanoseconds(peer.P99))
 }
 
 func ratio(x float64) string {
-	if math.IsNaN(x) {
+	if x == 0 {
 		return "-"
 	}
 	return fmt.Sprintf("%.2f", x)
 }
 
+func interval(s benchmath.Summary) string {
+	if s.Center == 0 || math.IsInf(s.Hi, 0) {
+		return ratio(s.Center)
+	}
+	return fmt.Sprintf("%.2f (%.2f to %.2f)", s.Center, s.Lo, s.Hi)
+}
+
 func nanoseconds(ns float64) string {
-	if ns < 100 {
+	switch {
+	case ns == 0:
+		return "-"
+	case ns < 100:
 		return fmt.Sprintf("%.1fns", ns)
 	}
 	return time.Duration(ns).Round(time.Duration(math.Pow10(int(math.Log10(ns)) - 2))).String()
 }
 
 func cost(s measure.Sample) string {
-	if s.Bytes > 0 {
-		return fmt.Sprintf("%s, %.0f B", nanoseconds(s.Time), s.Bytes)
+	text := nanoseconds(s.Time)
+	if s.Allocated >= 1 {
+		text += fmt.Sprintf(", %.0f B", s.Allocated)
 	}
-	return nanoseconds(s.Time)
-}
-
-func waits(s measure.Sample) string {
-	if s.P50 == 0 {
-		return "-"
+	if s.Kept > 0 {
+		text += fmt.Sprintf(", %.0f kB kept in all", math.Ceil(s.Kept/1000))
 	}
-	return strings.Join([]string{nanoseconds(s.P50), nanoseconds(s.P95), nanoseconds(s.P99), nanoseconds(s.P999)}, ", ")
+	return text
 }
 
-// A series is the rows of one of our primitives in one group.
-type series struct {
-	group, name string
-	rows        []measure.Row
-}
-
-func bySeries(rows []measure.Row) []series {
-	var all []series
-	for _, r := range rows {
-		i := slices.IndexFunc(all, func(s series) bool { return s.group == r.Group && s.name == r.Name })
-		if i < 0 {
-			i, all = len(all), append(all, series{group: r.Group, name: r.Name})
-		}
-		all[i].rows = append(all[i].rows, r)
-	}
-	return all
-}
-
-// writeSummary writes the spread of each series, and counts the cases in which it falls behind.
-func writeSummary(w io.Writer, rows []measure.Row) error {
-	var text strings.Builder
-	text.WriteString("\n| group | ours | cases | speed: geometric mean | worst | best | speed under 0.9 | CPU over 1.25 | p99 over 2 |\n")
-	text.WriteString("|---|---|--:|--:|--:|--:|--:|--:|--:|\n")
-	for _, s := range bySeries(rows) {
-		logSum, worst, best := 0.0, math.Inf(1), 0.0
-		var behind [3]int
-		for _, r := range s.rows {
-			logSum += math.Log(r.Speed())
-			worst, best = min(worst, r.Speed()), max(best, r.Speed())
-			for i, is := range []bool{r.Speed() < 0.9, r.CPU() > 1.25, r.Tail() > 2} {
-				if is {
-					behind[i]++
-				}
+// formatSummary gives the geometric means and the worst case of each of ours in each group.
+func formatSummary(rows []measure.Row) string {
+	text := "\n| group | ours | cases | mean speed | worst | in | mean CPU | worst | mean p99 | worst | in |\n" +
+		"|---|---|--:|--:|--:|---|--:|--:|--:|--:|---|\n"
+	for rows = slices.Clone(rows); len(rows) > 0; {
+		var series []measure.Row
+		first := rows[0]
+		rows = slices.DeleteFunc(rows, func(r measure.Row) bool {
+			same := r.Group == first.Group && r.Ours.Name == first.Ours.Name
+			if same {
+				series = append(series, r)
 			}
-		}
-		fmt.Fprintf(&text, "| %s | %s | %d | %.2f | %.2f | %.2f | %d | %d | %d |\n",
-			s.group, s.name, len(s.rows), math.Exp(logSum/float64(len(s.rows))), worst, best, behind[0], behind[1], behind[2])
+			return same
+		})
+		speed, slowest, _ := spread(series, measure.Row.Speed)
+		cpu, _, dearest := spread(series, measure.Row.CPU)
+		tail, _, longest := spread(series, measure.Row.Tail)
+		text += tableRow(first.Group, first.Ours.Name, fmt.Sprint(len(series)), ratio(speed), ratio(slowest.ratio), slowest.name,
+			ratio(cpu), ratio(dearest.ratio), ratio(tail), ratio(longest.ratio), longest.name)
 	}
-	_, err := io.WriteString(w, text.String())
-	return err
+	return text
+}
+
+type caseRatio struct {
+	name  string
+	ratio float64
+}
+
+// spread returns the geometric mean and the extremes of a ratio, over the rows that have it.
+func spread(rows []measure.Row, of func(measure.Row) benchmath.Summary) (mean float64, lowest, highest caseRatio) {
+	var all []caseRatio
+	logSum := 0.0
+	for _, r := range rows {
+		if x := of(r).Center; x > 0 {
+			all, logSum = append(all, caseRatio{r.Case, x}), logSum+math.Log(x)
+		}
+	}
+	if len(all) == 0 {
+		return 0, caseRatio{name: "-"}, caseRatio{name: "-"}
+	}
+	slices.SortFunc(all, func(a, b caseRatio) int { return cmp.Compare(a.ratio, b.ratio) })
+	return math.Exp(logSum / float64(len(all))), all[0], all[len(all)-1]
 }

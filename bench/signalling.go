@@ -39,31 +39,27 @@ func (f *futexSignal) Wait() {
 }
 
 func pingPongCases() []measure.Case {
-	var cases []measure.Case
-	for _, pinned := range []bool{false, true} {
-		for _, work := range []time.Duration{0, 5 * µs} {
-			players := "goroutines"
-			if pinned {
-				players = "locked threads"
-			}
-			cases = append(cases, measure.Case{
-				Group: "ping-pong", Name: fmt.Sprintf("%s, %v of work", players, work), Procs: 2,
-				Ours: []measure.Entrant{
-					pingPong("Auto", pinned, work, func() signal { return alone[event.Auto]() }),
-					pingPong("futex", pinned, work, func() signal { return alone[futexSignal]() }),
-				},
-				Peers: []measure.Entrant{
-					pingPong("channel", pinned, work, func() signal { return make(chanSignal, 1) }),
-					pingPong("unbuffered channel", pinned, work, func() signal { return make(chanSignal) }),
-				},
-			})
+	auto := func() signal { return alone[event.Auto]() }
+	play := func(players string, pinned bool, work time.Duration, name string, ours func() signal) measure.Case {
+		return measure.Case{
+			Group: "ping-pong", Name: fmt.Sprintf("%s between %s, %v of work", name, players, work), Procs: 2,
+			Ours: []measure.Contender{pingPong(name, pinned, work, ours)},
+			Peers: []measure.Contender{
+				pingPong("channel", pinned, work, func() signal { return make(chanSignal, 1) }),
+				pingPong("unbuffered channel", pinned, work, func() signal { return make(chanSignal) }),
+			},
 		}
 	}
-	return cases
+	return []measure.Case{
+		play("goroutines", false, 0, "Auto", auto),
+		play("goroutines", false, 5*µs, "Auto", auto),
+		play("locked threads", true, 0, "Auto", auto),
+		play("goroutines", false, 0, "futex", func() signal { return alone[futexSignal]() }),
+	}
 }
 
 // pingPong times round trips, in which each side works once.
-func pingPong(name string, pinned bool, each time.Duration, newSignal func() signal) measure.Entrant {
+func pingPong(name string, pinned bool, each time.Duration, newSignal func() signal) measure.Contender {
 	work := measure.WorkOf(each)
 	return measure.Loop(name, func(n int) {
 		ping, pong := newSignal(), newSignal()
@@ -109,16 +105,16 @@ func (c afterFuncCond) Wait() {
 	must(live.Err() == nil)
 }
 
-func queueCases() []measure.Case {
+func condCases() []measure.Case {
 	var cases []measure.Case
-	for _, q := range []boundedQueue{{1, 1}, {1, 64}, {4, 1}, {4, 64}, {100, 16}} {
+	for _, q := range []boundedQueue{{1, 64}, {4, 1}, {100, 16}} {
 		name := fmt.Sprintf("%d producers and consumers, %d slots", q.pairs, q.slots)
 		cases = append(cases, measure.Case{
-			Group: "queue", Name: name, Procs: 2,
+			Group: "cond", Name: name, Procs: 2,
 			Ours:  q.on("Cond", mutex, func(l sync.Locker) condition { return threadcritical.NewCond(l) }),
 			Peers: q.on("sync.Cond", syncMutex, func(l sync.Locker) condition { return sync.NewCond(l) }),
 		}, measure.Case{
-			Group: "queue-context", Name: name, Procs: 2,
+			Group: "cond-context", Name: name, Procs: 2,
 			Ours:  q.on("Cond.WaitContext", mutex, func(l sync.Locker) condition { return condByContext{threadcritical.NewCond(l)} }),
 			Peers: q.on("context.AfterFunc", syncMutex, func(l sync.Locker) condition { return afterFuncCond{sync.NewCond(l)} }),
 		})
@@ -129,8 +125,8 @@ func queueCases() []measure.Case {
 type boundedQueue struct{ pairs, slots int }
 
 // on times the passing of one item from each producer to a consumer.
-func (q boundedQueue) on(name string, lock kind, newCondition func(sync.Locker) condition) []measure.Entrant {
-	return []measure.Entrant{measure.Loop(name, func(n int) {
+func (q boundedQueue) on(name string, lock kind, newCondition func(sync.Locker) condition) []measure.Contender {
+	return []measure.Contender{measure.Loop(name, func(n int) {
 		l, items := lock.make(), alone[int]()
 		notFull, notEmpty := newCondition(l), newCondition(l)
 		move := func(blockedAt, step int, await, announce condition) {

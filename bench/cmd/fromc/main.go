@@ -46,17 +46,17 @@ func cases() []measure.Case {
 	alone := shape{threads: 1}
 	all := []measure.Case{{
 		Group: "cabi", Name: "from C, uncontended",
-		Ours:  []measure.Entrant{alone.on("threadcritical_enter", C.SECTION)},
-		Peers: []measure.Entrant{alone.on("recursive pthread mutex", C.GLIBC_RECURSIVE)},
+		Ours:  []measure.Contender{alone.on("threadcritical_enter", C.SECTION)},
+		Peers: []measure.Contender{alone.on("recursive pthread mutex", C.GLIBC_RECURSIVE)},
 	}, {
 		Group: "cabi", Name: "from Go, uncontended",
-		Ours: []measure.Entrant{measure.Loop("critical.Enter", func(n int) {
+		Ours: []measure.Contender{measure.Loop("critical.Enter", func(n int) {
 			for range n {
 				critical.Enter()
 				critical.Leave()
 			}
 		})},
-		Peers: []measure.Entrant{measure.Loop("recursive pthread mutex through cgo", func(n int) {
+		Peers: []measure.Contender{measure.Loop("recursive pthread mutex through cgo", func(n int) {
 			for range n {
 				runtime.LockOSThread() // That mutex belongs to a thread too.
 				C.lock_recursive()
@@ -70,16 +70,16 @@ func cases() []measure.Case {
 			s.threads = threads
 			all = append(all, measure.Case{
 				Group: "C threads", Name: fmt.Sprintf("T=%d in=%v out=%v", threads, s.inside, s.outside),
-				Ours:  []measure.Entrant{s.on("threadcritical_enter", C.SECTION)},
-				Peers: []measure.Entrant{s.on("glibc", C.GLIBC), s.on("nsync", C.NSYNC), s.on("Abseil", C.ABSEIL)},
+				Ours:  []measure.Contender{s.on("threadcritical_enter", C.SECTION)},
+				Peers: []measure.Contender{s.on("glibc", C.GLIBC), s.on("nsync", C.NSYNC), s.on("Abseil", C.ABSEIL)},
 			})
 		}
 	}
 	return all
 }
 
-func (s shape) on(name string, kind C.lock_kind) measure.Entrant {
-	return measure.Entrant{Name: name, Run: func(d time.Duration) measure.Sample {
+func (s shape) on(name string, kind C.lock_kind) measure.Contender {
+	return measure.Contender{Name: name, Run: func(d time.Duration) measure.Sample {
 		timed := make([]C.int64_t, 1<<18)
 		var pinner runtime.Pinner
 		pinner.Pin(&timed[0])

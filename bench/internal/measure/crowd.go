@@ -24,9 +24,8 @@ func Brief(d time.Duration) bool { return d < 5*time.Microsecond }
 type Member struct {
 	// ID counts the members from 0.
 	ID int
-	// Random is a new pseudo-random number for each operation.
-	Random uint64
 
+	random     uint64
 	timing     bool
 	timed      sync.Locker
 	waited     time.Duration
@@ -55,35 +54,53 @@ func (s *stopwatch) Lock() {
 	s.waited += time.Since(epoch) - start
 }
 
-// Run repeats op for d. Operations under way then are finished, and counted.
-func (c Crowd) Run(d time.Duration, op func(*Member)) Sample {
-	return c.RunBatches(d, func(m *Member, n int) {
-		for range n {
-			m.Random = m.Random*6364136223846793005 + 1442695040888963407
-			op(m)
-		}
-	})
+// Random returns the member's next pseudo-random number. Its high bits are the best.
+func (m *Member) Random() uint64 {
+	m.random = m.random*6364136223846793005 + 1442695040888963407
+	return m.random
 }
 
-// RunBatches is Run for a function that does n operations, and so adds less to each.
-func (c Crowd) RunBatches(d time.Duration, do func(m *Member, n int)) Sample {
-	// Every operation of the run is timed. One that was singled out would leave the
-	// lock free for longer than the rest, and so lose it more often.
-	var waits Waits
-	timed := c.repeat(d, func(m *Member) int {
-		m.timing, m.waited = true, 0
-		if do(m, 1); m.waited > 0 {
+// Run has each member call do, which does n operations, for d. Operations under way then
+// are finished, and counted. An operation's wait is the time that it spends in
+// [Member.Lock], or all of its time if it never calls that.
+func (c Crowd) Run(d time.Duration, do func(m *Member, n int)) Sample {
+	var (
+		sample Sample
+		waits  Waits
+	)
+	if !c.Brief || !profiling {
+		// Every operation of the run is timed. One that was singled out would leave the
+		// lock free for longer than the rest, and so lose it more often.
+		sample = c.repeat(d, func(m *Member) int {
+			m.timing, m.waited = true, 0
+			if m.timed != nil {
+				do(m, 1)
+			} else {
+				start := time.Since(epoch)
+				if do(m, 1); m.timed == nil {
+					m.waited = time.Since(epoch) - start
+				}
+			}
 			m.record(&waits)
-		}
-		return 1
-	})
-	if !c.Brief {
-		return waits.Into(timed)
+			return 1
+		})
 	}
-	return waits.Into(c.repeat(d, func(m *Member) int {
-		do(m, batch)
-		return batch
-	}))
+	if c.Brief {
+		sample = c.repeat(d, func(m *Member) int {
+			do(m, batch)
+			return batch
+		})
+	}
+	return waits.Into(sample)
+}
+
+// Serve is Run for a function that handles one request, chosen by a random number.
+func (c Crowd) Serve(d time.Duration, handle func(random uint64)) Sample {
+	return c.Run(d, func(m *Member, n int) {
+		for range n {
+			handle(m.Random())
+		}
+	})
 }
 
 // A batch is short so that a large crowd ends soon after its time is up.
@@ -124,7 +141,7 @@ func (c Crowd) repeat(d time.Duration, step func(*Member) int) Sample {
 				_ [72]byte
 			})
 			m := &padded.Member
-			m.ID, m.Random, m.shortWaits = id, uint64(id), id
+			m.ID, m.random, m.shortWaits = id, uint64(id), id
 			ready.Done()
 			<-start
 			n := 0

@@ -1,0 +1,5 @@
+//go:build lockcheck
+
+package main
+
+func init() { checking = true }
