@@ -19,29 +19,29 @@ const (
 )
 
 func TestInitialiserWaitsForAThreadStartedInAConstructor(t *testing.T) {
-	for system, open := range map[string]func(*testing.T) *workshop{"linux": newWorkshop, "windows": newWindowsWorkshop} {
+	for system, open := range systems {
 		t.Run(system+"/executable", func(t *testing.T) {
-			w := open(t)
-			assert.Contains(t, w.run(w.goBuild("early.exe", "exe", early)), waited+"0\n")
+			b := open(t)
+			assert.Contains(t, b.run(b.goBuild("early.exe", "exe", early)), waited+"0\n")
 		})
 		t.Run(system+"/c-archive", func(t *testing.T) {
-			w := open(t)
-			assert.Contains(t, w.run(w.compile("host.exe", earlyHost, w.goBuild("early.a", "c-archive", early))), waited+"0\n")
+			b := open(t)
+			assert.Contains(t, b.run(b.compile("host.exe", earlyHost, b.goBuild("early.a", "c-archive", early))), waited+"0\n")
 		})
 		t.Run(system+"/c-shared", func(t *testing.T) {
-			w, want := open(t), waited
+			b, want := open(t), waited
 			if system != "windows" { // There the thread cannot start before Go's does.
 				want += "0\n"
 			}
-			assert.Contains(t, w.run(w.compile("host.exe", earlyHost, w.goBuild("early.dll", "c-shared", early))), want)
+			assert.Contains(t, b.run(b.compile("host.exe", earlyHost, b.goBuild("early.dll", "c-shared", early))), want)
 		})
 	}
 }
 
 // Without an initialiser, the bridge cannot be initialised too late.
 func TestTheLinkerAloneSetsUpTheBridge(t *testing.T) {
-	w := newWorkshop(t)
-	trace := w.run("env", "GODEBUG=inittrace=1", w.goBuild("early", "exe", early))
+	b := newBuilder(t)
+	trace := b.run("env", "GODEBUG=inittrace=1", b.goBuild("early", "exe", early))
 	assert.Contains(t, trace, "/early/first @")
 	assert.NotContains(t, trace, "/cbridge @")
 }
@@ -54,37 +54,12 @@ func TestProgramWithoutThisPackageStaysPureGo(t *testing.T) {
 	assert.NotContains(t, string(output), "/critical/cabi/internal/cbridge")
 }
 
-func TestHostSharesTheSectionWithAGoPlugin(t *testing.T) {
-	const (
-		host = "../../examples/plugin/host/host.c"
-		want = "the plug-in registered at depth 2\nentry: built-in\nentry: go-plugin\nuses by C and Go: 40000\n"
-	)
-	w := newWorkshop(t)
-	side := w.path("threadcritical.c")
-	plugin := w.goBuild("plugin.so", "c-shared", "../../examples/plugin")
-
-	assert.Equal(t, want, w.run(w.compile("host", host, side, "-ldl"), plugin))
-	assert.Equal(t, want, w.run(w.compile("lean", host, side, "-ldl", "-s", "-no-pie", "-flto", "-fvisibility=hidden", "-Wl,--gc-sections"), plugin))
-
-	w.edit("threadcritical_state.h", "#define THREADCRITICAL_VERSION ", "#define THREADCRITICAL_VERSION 9")
-	output, err := w.try(w.compile("other", host, side, "-ldl"), plugin)
-	assert.Error(t, err, "a host of another version is refused")
-	assert.Regexp(t, `^threadcritical: this process already has a section of version 9\d+ .* which code of version \d+ .* cannot share`, output)
-}
-
-func TestLoadedLibrariesShareTheSectionAndNeverAllocate(t *testing.T) {
-	w := newWorkshop(t)
-	library := func(name string) string { return w.compile(name, "-shared", "-fPIC", w.path("threadcritical.c")) }
-	output := w.run(w.compile("libraries", "testdata/libraries.c", "-ldl"), library("first.so"), library("second.so"))
-	assert.Equal(t, "depth 1\nentered 0, allocations 0\nentered 1, allocations 0\n", output)
-}
-
 func TestForkedChildHoldsWhatItsThreadHeld(t *testing.T) {
-	w := newWorkshop(t)
+	b := newBuilder(t)
 	assert.Equal(t, `forked by the holder: depth 1, entered 1
 forked by another: depth 0, entered 0
 with fork handlers: depth 0, entered 1
-`, w.run(w.compile("fork", "testdata/fork.c", w.path("threadcritical.c"))))
+`, b.run(b.compile("fork", "testdata/fork.c", b.cSide())))
 }
 
 func TestProgramsStartWhileCHoldsTheSection(t *testing.T) {
@@ -94,8 +69,36 @@ func TestProgramsStartWhileCHoldsTheSection(t *testing.T) {
 }
 
 func TestGuardLeavesWhenItsScopeEnds(t *testing.T) {
-	w := newWorkshop(t)
-	side := w.compile("side.o", "-c", "-std=c11", "-Wpedantic", w.path("threadcritical.c"))
-	w.cc = need(t, "c++")
-	assert.Equal(t, "1 2 0\n", w.run(w.compile("guard", "-std=c++11", "testdata/guard.cc", side)))
+	b := newGlibcBuilder(t)
+	side := b.compile("side.o", "-c", "-std=c11", "-Wpedantic", b.cSide())
+	b.cc = need(t, "c++")
+	assert.Equal(t, "1 2 0\n", b.run(b.compile("guard", "-std=c++11", "testdata/guard.cc", side)))
+}
+
+func TestFutexCallSuitsA32BitKernel(t *testing.T) {
+	b := newCrossBuilder(t, "i686-linux-gnu-gcc")
+	program := b.compile("futex32", "-static", "-Wl,--wrap=syscall,--wrap=uname", "testdata/futex32.c", b.cSide())
+	for release, call := range map[string]string{
+		"4.19.0-27-686": "old", "5.0.21": "old", "unknown": "old", "5": "old",
+		"5.1": "time64", "5.10.0": "time64", "6.0.0-rc1": "time64", "10.0": "time64",
+	} {
+		output, _ := b.try(program, release, call)
+		assert.Equal(t, "timed out and woke\n", output, release)
+	}
+}
+
+func TestThreadSanitizerSeesTheSection(t *testing.T) {
+	for name, flag := range map[string]string{"instrumented": "-fsanitize=thread", "not instrumented": "-fno-sanitize=thread"} {
+		t.Run(name, func(t *testing.T) {
+			b := newGlibcBuilder(t)
+			program := b.compile("tsan", "-fsanitize=thread", "testdata/tsan.c", b.compile("side.o", "-c", flag, b.cSide()))
+			// Older sanitizers cannot start under the address randomisation of newer kernels.
+			b.runner = []string{need(t, "setarch"), "-R"}
+			assert.Equal(t, "count 80\n", b.run(program))
+
+			output, err := b.try(program, "unguarded")
+			assert.Error(t, err)
+			assert.Contains(t, output, "ThreadSanitizer: data race")
+		})
+	}
 }

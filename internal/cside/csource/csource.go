@@ -1,5 +1,5 @@
-// Package csource holds the source of the C side of the global section. It
-// compiles none of it: package cbridge does, and so may a C host.
+// Package csource embeds the C source of the global section, for the command that writes
+// it out. It compiles none of it: package cabi does, and so may any C project.
 package csource
 
 import "embed"

@@ -1,14 +1,18 @@
 //go:build ignore
 
+/* Copyright (c) 2027 The threadcritical authors. SPDX-License-Identifier: MIT */
+
 /*
  * The C side of the global section; threadcritical_state.h has the protocol.
- * It needs GCC or Clang. The first line keeps cgo from compiling a second copy
- * into a Go package, which gets its own from critical/cabi.
+ * It needs GCC or Clang. Compile this file alone: it includes its other parts.
+ * The go:build line keeps cgo from compiling a second copy into a Go package,
+ * which gets its own from critical/cabi.
  */
 #if defined(__linux__) && !defined(_GNU_SOURCE)
 #define _GNU_SOURCE
 #endif
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,9 +25,14 @@
 #define OR(word, bits) __atomic_fetch_or(&(word), bits, __ATOMIC_SEQ_CST)
 #define AND(word, bits) __atomic_fetch_and(&(word), bits, __ATOMIC_SEQ_CST)
 #define SWAP_IF(word, from, to) __sync_bool_compare_and_swap(&(word), from, to)
+/* PEEK and POKE are atomic, but order nothing. */
 #define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 #define POKE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELAXED)
 #define SLOW __attribute__((noinline, cold))
+
+/* This copy's section. It is the one in use unless another copy was loaded first. */
+static struct tc_state own_state = {.flags = TCRIT_BY_THREAD};
+struct tc_state *threadcritical_linked = &own_state;
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -33,26 +42,27 @@ static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
  *   os_sleep(s, seen, limit)  sleeps until os_wake, for about limit at most. It returns
  *                             at once if s->generation is not seen, and may return early.
  *   os_wake(s)                wakes one sleeper, and waits for nothing that one can hold.
+ *   os_keep_loaded(address)   keeps the library that holds address loaded for good.
  *   os_now, os_yield, os_print, os_error, os_set_error and os_thread.
  */
 #ifdef _WIN32
 #include "threadcritical_windows.h"
 #else
 #include "threadcritical_posix.h"
+#endif
+
+#include "threadcritical_tsan.h"
+
 #if defined(__linux__) && !defined(THREADCRITICAL_PTHREAD)
 #include "threadcritical_futex.h"
-#else
+#elif !defined(_WIN32)
 #include "threadcritical_pthread.h"
-#endif
 #endif
 
 static SLOW __attribute__((noreturn)) void die(const char *message) {
 	os_print(message);
 	abort();
 }
-
-static struct tc_state own_state = {.flags = TCRIT_BY_THREAD};
-struct tc_state *threadcritical_linked = &own_state;
 
 static int64_t own_identity(void) {
 	static tc_int64 last;
@@ -62,11 +72,7 @@ static int64_t own_identity(void) {
 	return thread->identity;
 }
 
-#ifdef __linux__
 #include "threadcritical_share.h"
-#else
-#define shared_identity own_identity
-#endif
 
 SLOW struct tc_thread *threadcritical_thread(void) {
 	struct tc_thread *thread = os_thread();
@@ -91,7 +97,7 @@ static void wake_sleeper(struct tc_state *s, bool reserved) {
 
 static SLOW void wake_next(struct tc_state *s) {
 	if (LOAD(s->held) == TCRIT_LOCKED)
-		return; /* The request is the new holder's to answer. */
+		return; /* The new holder will wake a sleeper when it leaves. */
 	int error = os_error();
 	uint32_t wanted = AND(s->wanted, TCRIT_WAKE_PARKED);
 	if (wanted & TCRIT_WAKE_SLEEPER)
@@ -109,8 +115,8 @@ static SLOW bool try_reserved(struct tc_state *s) {
 	return false;
 }
 
-/* Each look takes the cache line from the holder, so a spinner looks seldom: about
- * once a microsecond, and in all for about what a sleep and a wake cost. */
+/* Each load takes the cache line from the holder, so a spinner loads only about once a
+ * microsecond. The whole spin lasts about as long as a sleep and a wake would. */
 enum { SPIN_LOOKS = 4, PAUSES_PER_LOOK = 30 };
 
 static void pause_between_looks(void) {
@@ -137,9 +143,10 @@ static uint32_t spin(struct tc_state *s, bool slept) {
 	}
 }
 
-/* Turns come in rounds, in which the lock is reserved once for each sleeper. A turn
- * leaves the lock idle while a thread wakes, so a round of n turns starts at most once in
- * n * TURN_LENGTH. These are hints: a race costs a turn too many, or delays one. */
+/* Fairness. A turn is one reservation of the lock for a sleeper, and a round is one turn for
+ * each sleeper. The lock is idle while the sleeper wakes, so a round of n turns starts at
+ * most once in n * TURN_LENGTH nanoseconds. These variables are hints: a race on them
+ * adds a turn, or delays one. */
 enum { TURN_LENGTH = 250000 };
 static tc_int64 next_round;
 static uint32_t turns_left;
@@ -165,6 +172,7 @@ static bool round_goes_on(struct tc_state *s, int64_t now) {
 	return left > 1;
 }
 
+/* Asks the holder to wake a sleeper when it leaves and, if claim, to reserve the lock for it. */
 static void ask(struct tc_state *s, bool claim) {
 	OR(s->wanted, TCRIT_WAKE_SLEEPER | (claim ? TCRIT_CLAIM : 0));
 }
@@ -176,7 +184,7 @@ static void sleep_once(struct tc_state *s, int64_t now, int64_t waited, int64_t 
 	uint32_t seen = LOAD(s->sleep.generation);
 	ask(s, starved && in_round(s, now));
 	uint32_t held = LOAD(s->held);
-	/* Short while a missed wake would matter, then long, to save the processor. */
+	/* Sleep briefly at first, in case the wake is missed. Sleep longer as the wait grows, to save CPU. */
 	int64_t limit = held == TCRIT_LOCKED && starved ? least(waited, TCRIT_MAX_SLEEP) : TCRIT_STARVED_AFTER;
 	if (held != TCRIT_FREE)
 		os_sleep(&s->sleep, seen, least(limit, left));
@@ -197,7 +205,7 @@ static SLOW bool contend(struct tc_state *s, int64_t timeout) {
 	bool claim = from == TCRIT_RESERVED && round_goes_on(s, since + waited);
 	if (slept && LOAD(s->sleep.sleepers) != 0)
 		ask(s, claim);
-	/* If no holder is left to answer that request, this thread becomes the holder. */
+	/* After a timeout, take the lock if it is free: otherwise no holder would see that request. */
 	bool took = from != TCRIT_LOCKED || try_reserved(s);
 	os_set_error(error);
 	return took;
@@ -211,11 +219,13 @@ static inline bool enter_within(int64_t timeout) {
 		if (extra >= TCRIT_MAX_DEPTH - 1)
 			die("threadcritical: entering would overflow the depth of the section\n");
 		POKE(s->extra, extra + 1);
+		tsan_acquire(PEEK(threadcritical_linked)); /* Go, which tells it nothing, may have taken the first level. */
 		return true;
 	}
 	if (!SWAP_IF(s->held, TCRIT_FREE, TCRIT_LOCKED) && !(timeout > 0 ? contend(s, timeout) : try_reserved(s)))
 		return false;
 	POKE(s->owner, me);
+	tsan_acquire(PEEK(threadcritical_linked));
 	return true;
 }
 
@@ -233,6 +243,7 @@ void threadcritical_leave(void) {
 	if (owner != me)
 		die(owner == 0 ? "threadcritical: threadcritical_leave of a section that is not locked\n"
 		               : "threadcritical: threadcritical_leave of a section that another thread holds\n");
+	tsan_release(PEEK(threadcritical_linked));
 	uint32_t extra = PEEK(s->extra);
 	if (extra != 0) {
 		POKE(s->extra, extra - 1);

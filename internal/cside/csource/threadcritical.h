@@ -1,3 +1,5 @@
+/* Copyright (c) 2027 The threadcritical authors. SPDX-License-Identifier: MIT */
+
 /*
  * The global section of github.com/threadcritical/threadcritical, for C and C++.
  *
@@ -6,8 +8,8 @@
  * first constructor and on any thread. No call enters Go, allocates, changes errno
  * or is a cancellation point. None may be made from a signal handler.
  *
- * A Go program gets the definitions by importing package critical/cabi. A C host
- * that loads its Go later compiles threadcritical.c.
+ * A Go program gets the definitions by importing package critical/cabi. Any other
+ * program or library compiles threadcritical.c. All of them in one process share the lock.
  */
 #ifndef THREADCRITICAL_H
 #define THREADCRITICAL_H

@@ -1,4 +1,7 @@
+/* Copyright (c) 2027 The threadcritical authors. SPDX-License-Identifier: MIT */
+
 /* Part of threadcritical.c: what every system but Windows has in common. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
 #include <time.h>
@@ -22,10 +25,34 @@ static void os_print(const char *text) {
 	(void)written;
 }
 
-/* In a library loaded with dlopen, any other model allocates at a thread's first
- * access. This one also keeps the record at a fixed distance from the thread
- * pointer, which is how Go finds it. */
+/* In a library that glibc loads with dlopen, any other model allocates at a thread's first
+ * access. musl and Android refuse to load a library that uses this one. */
+#ifdef __GLIBC__
+#define TLS_MODEL __attribute__((tls_model("initial-exec")))
+#else
+#define TLS_MODEL
+#endif
+
 static inline struct tc_thread *os_thread(void) {
-	static __thread struct tc_thread thread __attribute__((tls_model("initial-exec")));
+	static __thread struct tc_thread thread TLS_MODEL;
 	return &thread;
 }
+
+#ifdef _AIX /* Copies do not find each other there. */
+static void os_keep_loaded(void *address) { (void)address; }
+#else
+/* Weak, so that a program that loads nothing need not link with libdl. */
+#pragma weak dladdr
+#pragma weak dlerror
+#pragma weak dlsym
+
+static void os_keep_loaded(void *address) {
+	Dl_info library;
+	if (dladdr == NULL || !dladdr(address, &library))
+		return;
+	/* dlopen is looked up, because naming it makes the linker warn about static programs. */
+	void *(*open_library)(const char *, int) = __extension__(void *(*)(const char *, int)) dlsym(RTLD_DEFAULT, "dlopen");
+	if (open_library == NULL || open_library(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == NULL)
+		dlerror(); /* The address is in the program, which stays anyway. Clear the error. */
+}
+#endif

@@ -1,3 +1,5 @@
+/* Copyright (c) 2027 The threadcritical authors. SPDX-License-Identifier: MIT */
+
 /*
  * Part of threadcritical.c: sleep and wake on pthread objects. critical_pthread.go
  * does the same on the same slots, and says why each sleeper needs its own.
@@ -47,10 +49,12 @@ static int wait_until(struct tc_slot *slot, int64_t deadline) {
 #endif
 
 static bool prepare(struct tc_slot *slot) {
+	tsan_acquire(slot); /* ThreadSanitizer sees the pthread calls, but not how the slot changes hands. */
 	if (!slot->ready && pthread_mutex_init(mutex_of(slot), NULL) == 0) {
 		slot->ready = init_cond(cond_of(slot));
 		if (!slot->ready)
 			pthread_mutex_destroy(mutex_of(slot));
+		tsan_release(slot);
 	}
 	return slot->ready;
 }
@@ -92,6 +96,7 @@ static void os_sleep(struct tc_sleep *s, uint32_t seen, int64_t limit) {
 
 /* Returns false if a signal might have blocked, or come too early. */
 static bool signal_slot(struct tc_slot *slot) {
+	tsan_acquire(slot);
 	int64_t last_chance = LOAD(slot->deadline) - DEADLINE_MARGIN;
 	int64_t give_up = least(os_now() + MUTEX_PATIENCE, last_chance);
 	/* Once the mutex has been free the sleeper is in its wait, and cannot miss a signal. */

@@ -1,3 +1,5 @@
+/* Copyright (c) 2027 The threadcritical authors. SPDX-License-Identifier: MIT */
+
 /*
  * The memory that C and Go share, and the protocol that both follow on it. The
  * types mirror those of Go's internal/wait/lockstate, and a test compares the two.
@@ -14,8 +16,8 @@
  * Turns  Newcomers do not take a RESERVED lock. A waiter that has slept does, and claims
  *        again until each sleeper has had a turn. So a turn that was kept for a frozen
  *        waiter lapses after one short sleep.
- * Relay  A waiter that has slept may have used up the others' wake. When it wins or
- *        gives up, it asks again for them.
+ * Pass   A waiter that has slept may have consumed the wake that the others needed. When it
+ *        takes the lock or times out, it sets WAKE_SLEEPER again for them.
  *
  * C leaves WAKE_PARKED alone. Goroutines that are parked in Go's scheduler are woken
  * by a goroutine that sleeps in the OS, or by Go's watchdog.
@@ -77,7 +79,7 @@ struct tc_state {
 /* Each thread has one, zeroed when the thread starts. */
 struct tc_thread {
 	tc_int64 identity; /* Drawn from a counter, because the system reuses its own ids. */
-	uint32_t pinned_at; /* Go's alone. */
+	uint32_t pinned_at; /* Only Go uses it. */
 };
 
 #ifdef _WIN32

@@ -7,8 +7,9 @@ import (
 	"unsafe"
 )
 
-// A Variable is a C thread-local of the initial-exec model, whose first field is an
-// int64. The zero Variable has not been located.
+// A Variable is a C thread-local whose first field is an int64, and whose offset is the
+// same in every thread: on Linux, one of the initial-exec model or one in the program
+// itself. The zero Variable has not been located.
 type Variable struct {
 	// The assembly reads these.
 	offset atomic.Uintptr // From the thread pointer or, on Windows, the module's block.

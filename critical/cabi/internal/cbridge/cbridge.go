@@ -4,16 +4,26 @@ package cbridge
 #cgo pthread CFLAGS: -DTHREADCRITICAL_PTHREAD
 #include "../../../../internal/cside/csource/threadcritical_state.h"
 
+#if defined(__linux__) && !defined(__GLIBC__)
+#include <link.h>
+#include <sys/auxv.h>
+#endif
+
 struct found {
 	void *thread;
 	uint32_t module;
+	uint32_t fixed; // Whether every thread's record is at the same offset, as package threadlocal needs.
 };
 
 static struct found find_thread(void) {
-	struct found found = {threadcritical_thread(), 0};
+	struct found found = {threadcritical_thread(), 0, 1};
 #ifdef _WIN32
 	extern unsigned long _tls_index;
 	found.module = _tls_index;
+#elif defined(__linux__) && !defined(__GLIBC__)
+	// Without the initial-exec model, only the program's own thread-locals are sure to be fixed.
+	extern const ElfW(Ehdr) __ehdr_start TCRIT_HIDDEN;
+	found.fixed = getauxval(AT_PHDR) == (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff;
 #endif
 	return found;
 }
@@ -48,6 +58,8 @@ var (
 
 func askForThread() *lockstate.Thread {
 	found := C.find_thread()
-	lockstate.ThreadRecord.Locate(found.thread, uint32(found.module))
+	if found.fixed != 0 {
+		lockstate.ThreadRecord.Locate(found.thread, uint32(found.module))
+	}
 	return (*lockstate.Thread)(found.thread)
 }
