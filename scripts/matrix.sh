@@ -7,7 +7,7 @@
 #   scripts/matrix.sh arm64 -- -run Wake ./futex    other arguments for go test
 . "$(dirname "$0")/common.sh"
 
-known=(native race nocgo pthread 386 arm64 windows wasm faketime)
+known=(native race nocgo pthread musl 386 arm64 windows wasm faketime)
 platforms=()
 while (($#)) && [[ $1 != -- ]]; do
 	[[ " ${known[*]} " == *" $1 "* ]] || refuse "no platform '$1'; choose from: ${known[*]}"
@@ -15,13 +15,13 @@ while (($#)) && [[ $1 != -- ]]; do
 	shift
 done
 ((${#platforms[@]})) || platforms=("${known[@]}")
-(($# > 1)) || set -- -- ./...
-shift
+(($# == 0)) || shift
 
 on_native() { go test "$@"; }
 on_race() { go test -race "$@"; }
 on_nocgo() { CGO_ENABLED=0 go test "$@"; }
 on_pthread() { CGO_ENABLED=1 go test -tags pthread "$@"; }
+on_musl() { CGO_ENABLED=1 CC=musl-gcc go test "$@"; }
 on_386() { GOARCH=386 go test "$@"; }
 on_arm64() { GOARCH=arm64 THREADCRITICAL_EXEC=qemu-aarch64 go test -exec qemu-aarch64 "$@"; }
 
@@ -44,8 +44,20 @@ on_faketime() {
 	CGO_ENABLED=0 go test -tags faketime -exec 'timeout 120' -run FakeTime .
 }
 
+# Lists the packages that are linked with C of this module, in their tests at least.
+packages_with_c() {
+	local with_c
+	with_c=$(CGO_ENABLED=1 go list -f '{{if .CgoFiles}}{{.ImportPath}}{{end}}' ./...)
+	CGO_ENABLED=1 go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | grep -wF "$with_c" | sed -n 's/^\([^ ]*\)\.test .*/\1/p'
+}
+
 failed=()
-run() { "on_$platform" "$@" || failed+=("$platform"); }
+run() {
+	local packages=(./...)
+	[[ $platform != musl ]] || mapfile -t packages < <(packages_with_c)
+	(($#)) || set -- "${packages[@]}"
+	"on_$platform" "$@" || failed+=("$platform")
+}
 for platform in "${platforms[@]}"; do
 	step "go test: $platform" run "$@"
 done

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Installs what the other scripts need on Debian (amd64), and makes the Wine prefix.
-# It keeps the packages and the prefix that are already there.
+# It keeps what is already there. Debian has no zig, so that takes micromamba.
 . "$(dirname "$0")/common.sh"
 
 packages=(gcc g++ git wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64 qemu-user spin libnsync-dev libabsl-dev)
+packages+=(cmake musl-tools gcc-i686-linux-gnu libc6-dev-i386-cross)
 command -v node >/dev/null || packages+=(nodejs)
 
 missing=()
@@ -24,4 +25,9 @@ library=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
 if [[ ! -f $library ]]; then
 	WINEDLLOVERRIDES='mscoree,mshtml=' scripts/wine.sh wineboot -i >/dev/null 2>&1 # With no offer to download .NET or a browser.
 	[[ -f $library ]] || x86_64-w64-mingw32-gcc -shared -O2 -o "$library" scripts/bcryptprimitives.c -ladvapi32
+fi
+
+if [[ ! -x $cache/zig/bin/zig ]]; then
+	command -v micromamba >/dev/null || refuse "install micromamba, which fetches the zig that scripts/cross-c.sh needs"
+	micromamba create --quiet --yes --prefix "$cache/zig" --override-channels --channel conda-forge zig=0.15.2
 fi
