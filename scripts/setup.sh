@@ -4,7 +4,7 @@
 . "$(dirname "$0")/common.sh"
 
 packages=(gcc g++ git wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64 qemu-user spin libnsync-dev libabsl-dev)
-packages+=(cmake musl-tools gcc-i686-linux-gnu libc6-dev-i386-cross)
+packages+=(cmake make musl-tools gcc-i686-linux-gnu libc6-dev-i386-cross)
 command -v node >/dev/null || packages+=(nodejs)
 
 missing=()

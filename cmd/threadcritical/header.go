@@ -17,7 +17,7 @@ Writes the C files of the global section to the directory, or the current one,
 replacing earlier copies.
 
   threadcritical.h    for all C and C++ code that takes the section
-  threadcritical.c    for a C host that loads its Go later; cgo ignores it
+  threadcritical.c    for a program or library without Go in it; cgo ignores it
   threadcritical_*.h  included by threadcritical.c
 `
 

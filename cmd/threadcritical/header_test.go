@@ -19,18 +19,24 @@ func header(args ...string) (code int, stdout, stderr string) {
 	return code, out.String(), errs.String()
 }
 
-func TestHeaderWritesEveryFileThatTheCSideIncludes(t *testing.T) {
+func TestHeaderWritesEveryIncludedFileWithItsLicence(t *testing.T) {
 	dir := filepath.Join(testenv.TempDir(t), "new", "include")
 	code, _, stderr := header(dir)
 	require.Zero(t, code, stderr)
 
-	source, err := os.ReadFile(filepath.Join(dir, "threadcritical.c"))
+	files, err := os.ReadDir(dir)
 	require.NoError(t, err)
-	includes := regexp.MustCompile(`#include "(.*)"`).FindAllSubmatch(source, -1)
-	require.NotEmpty(t, includes)
-	for _, include := range includes {
-		assert.FileExists(t, filepath.Join(dir, string(include[1])))
+	includes := 0
+	for _, file := range files {
+		source, err := os.ReadFile(filepath.Join(dir, file.Name()))
+		require.NoError(t, err)
+		assert.Contains(t, string(source), "SPDX-License-Identifier: MIT", file.Name())
+		for _, include := range regexp.MustCompile(`#include "(.*)"`).FindAllSubmatch(source, -1) {
+			assert.FileExists(t, filepath.Join(dir, string(include[1])))
+			includes++
+		}
 	}
+	assert.NotZero(t, includes)
 }
 
 func TestHeaderReplacesAnOldCopyInTheCurrentDirectory(t *testing.T) {

@@ -3,12 +3,15 @@
 package cabi_test
 
 import (
+	"os"
 	"os/exec"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical/internal/cside/csource"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
@@ -101,4 +104,19 @@ func TestThreadSanitizerSeesTheSection(t *testing.T) {
 			assert.Contains(t, output, "ThreadSanitizer: data race")
 		})
 	}
+}
+
+func TestCMakeProjectFromTheManualBuilds(t *testing.T) {
+	b, cmake := newBuilder(t), need(t, "cmake")
+	manual, err := os.ReadFile("../../docs/early-init.md")
+	require.NoError(t, err)
+	for name, language := range map[string]string{"CMakeLists.txt": "cmake", "main.c": "c"} {
+		block := regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(manual)
+		require.NotNil(t, block, language)
+		require.NoError(t, os.WriteFile(b.path(name), block[1], 0o600))
+	}
+	require.NoError(t, os.CopyFS(b.path("threadcritical"), csource.Files))
+	b.build(nil, cmake, "-S", b.dir, "-B", b.path("build"))
+	b.build(nil, cmake, "--build", b.path("build"))
+	assert.Equal(t, "depth 1\n", b.run(b.path("build/app")))
 }

@@ -76,8 +76,8 @@ func start(job C.enum_job, argument int64) Thread {
 	return Thread{C.native_start(job, C.int64_t(argument))}
 }
 
-// StartCounting adds one to [Count] under the section, up to laps times. Its result is the laps made.
-func StartCounting(laps int64) Thread { return start(C.COUNT, laps) }
+// StartCounting adds one to [Count] under the section, up to n times. Its result is how many it added.
+func StartCounting(n int64) Thread { return start(C.COUNT, n) }
 
 // StartAbandoning enters the section and exits.
 func StartAbandoning() Thread { return start(C.ENTER_AND_EXIT, 0) }

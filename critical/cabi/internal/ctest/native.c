@@ -96,11 +96,11 @@ void native_thaw(struct native *n) { STORE(n->frozen, THAWING); }
 
 int64_t guarded_count;
 
-/* Goes in by each of the three doors in turn, and then a level deeper. */
-static void count(int64_t lap) {
-	if (lap % 3 == 0)
+/* Enters by each of the three calls in turn, and then once more. */
+static void count(int64_t iteration) {
+	if (iteration % 3 == 0)
 		threadcritical_enter();
-	else if (lap % 3 == 1)
+	else if (iteration % 3 == 1)
 		while (!threadcritical_try_enter_for(100000)) {
 		}
 	else if (!threadcritical_try_enter())
@@ -122,8 +122,8 @@ static int64_t depth_then_leave(bool took) {
 static void run(struct native *n) {
 	switch (n->job) {
 	case COUNT:
-		for (int64_t lap = 0; lap < n->argument && !LOAD(n->stop); STORE(n->result, ++lap))
-			count(lap);
+		for (int64_t iteration = 0; iteration < n->argument && !LOAD(n->stop); STORE(n->result, ++iteration))
+			count(iteration);
 		break;
 	case ENTER_AND_EXIT:
 		threadcritical_enter();
