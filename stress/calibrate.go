@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/threadcritical/threadcritical/stress/internal/child"
-	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // firstPatience multiplies the patience for waits made before the lock's speed is known.
@@ -42,12 +41,9 @@ func (d *director) tryAlone() error {
 		d.methods |= d.child.Methods(step.actor)
 	}
 
-	walker, err := d.freezer.Walk(d.child.Thread(child.Contender), tracer.WalkOptions{})
-	if err != nil {
-		d.noFreeze = err
-		return nil
-	}
-	return walker.Release()
+	idle := d.idle(child.Contender)
+	d.noFreeze = d.freezer.Probe(d.child.Thread(child.Contender), func() { d.child.Tell(child.Contender, pass) }, idle)
+	return d.expectProgressWithin(firstPatience*d.patience(), idle)
 }
 
 // calibrate hands the lock to a waiter with nobody frozen, to learn how long that takes

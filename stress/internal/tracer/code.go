@@ -1,9 +1,12 @@
 package tracer
 
 import (
+	"path"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A Frame is one call in a stack. Code without line tables has no File or Line.
@@ -17,10 +20,10 @@ type Frame struct {
 type kind int
 
 const (
-	lockCode  kind = iota // the lock, and what it is built from: sync.Mutex, atomics, other modules
-	native                // not Go
-	harness               // the caller of the lock
-	machinery             // the runtime, and library code with locks of its own
+	lockCode    kind = iota // the lock, and what it is built from: sync.Mutex, atomics, other modules
+	native                  // not Go
+	harness                 // the caller of the lock
+	libraryCode             // the runtime, and library code with locks of its own
 )
 
 // A place is what is known of one instruction.
@@ -46,32 +49,82 @@ var standardRoot = func() string {
 // Library code is told by its file, not its name: the runtime defines functions
 // under other packages' names, and some under none.
 var (
-	machineryFiles = []string{
+	libraryFiles = []string{
 		"runtime/", "internal/", "syscall/", "time/", "context/", "os/", "io/", "net/", "fmt/", "log/",
 		"testing/", "reflect/", "iter/", "unique/", "weak/", "crypto/", "math/rand/",
 		"sync/pool", "sync/once", "sync/map.go", "sync/hashtriemap.go",
 	}
-	buildingBlockFiles = []string{
+	primitiveFiles = []string{
 		"sync/mutex.go", "sync/rwmutex.go", "sync/cond.go", "sync/waitgroup.go", "sync/atomic/",
 		"internal/sync/mutex.go", "internal/runtime/atomic/",
 	}
 )
 
-const harnessPackage = "github.com/threadcritical/threadcritical/stress/internal/child."
+func hasAnyPrefix(s string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
 
 func (f Frame) inStandard(files []string) bool {
-	path, ok := strings.CutPrefix(f.File, standardRoot)
-	return ok && slices.ContainsFunc(files, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	file, ok := strings.CutPrefix(f.File, standardRoot)
+	return ok && hasAnyPrefix(file, files)
 }
+
+// UserCode reports whether f is Go code from outside the standard library, and no part of the harness.
+func (f Frame) UserCode() bool {
+	if f.File == "" || f.generated() || f.ofHarness() || f.pkg() == "runtime" {
+		return false
+	}
+	file, ok := strings.CutPrefix(f.File, standardRoot)
+	return !ok || standardRoot == "" && !isStandard(path.Dir(file))
+}
+
+const (
+	module       = "github.com/threadcritical/threadcritical"
+	childPackage = module + "/stress/internal/child."
+)
+
+// harnessPackages run in the child whatever the code under test does, or only make system calls.
+var harnessPackages = []string{childPackage, module + "/stress.", module + "/stress/internal/tracer.", module + "/internal/sys/", "golang.org/x/sys/"}
+
+func (f Frame) ofHarness() bool { return hasAnyPrefix(f.Function, harnessPackages) }
+
+// pkg returns the import path of f's function, or "" for a function that the linker made.
+func (f Frame) pkg() string {
+	name, _, _ := strings.Cut(f.Function, "[")
+	last := strings.LastIndexByte(name, '/') + 1
+	dot := strings.IndexByte(name[last:], '.')
+	if dot < 0 || strings.Contains(name, ":") {
+		return ""
+	}
+	return name[:last+dot]
+}
+
+// isStandard goes by the go command's rule, that only the standard library has no dot
+// in the first element of an import path, and allows for modules that break it.
+func isStandard(pkg string) bool {
+	first, _, _ := strings.Cut(strings.TrimSuffix(pkg, "_test"), "/")
+	return !strings.Contains(first, ".") && !moduleRoots()[first]
+}
+
+var moduleRoots = sync.OnceValue(func() map[string]bool {
+	roots := map[string]bool{"main": true, "command-line-arguments": true}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(info.Deps, &info.Main) {
+			first, _, _ := strings.Cut(m.Path, "/")
+			roots[first] = first != ""
+		}
+	}
+	return roots
+})
 
 func (f Frame) kind() kind {
 	switch {
-	case strings.HasPrefix(f.Function, harnessPackage):
+	case strings.HasPrefix(f.Function, childPackage):
 		return harness
 	case strings.HasPrefix(f.Function, "runtime."):
-		return machinery
-	case f.inStandard(machineryFiles) && !f.inStandard(buildingBlockFiles):
-		return machinery
+		return libraryCode
+	case f.inStandard(libraryFiles) && !f.inStandard(primitiveFiles):
+		return libraryCode
 	}
 	return lockCode
 }
@@ -86,8 +139,17 @@ func (f Frame) atomic() bool {
 
 // own reports whether the lock's author is likely to have written f.
 func (f Frame) own() bool {
-	return f.File != "" && f.kind() == lockCode && !f.generated() && !f.inStandard(buildingBlockFiles) &&
+	return f.File != "" && f.kind() == lockCode && !f.generated() && !f.inStandard(primitiveFiles) &&
 		!strings.HasPrefix(f.Function, "golang.org/x/sys/")
+}
+
+// Source returns the frame of stack that tells the most of where a goroutine is: the innermost in
+// [Frame.UserCode] or, failing that, the innermost. It is zero for an empty stack.
+func Source(stack []Frame) Frame {
+	if len(stack) == 0 {
+		return Frame{}
+	}
+	return stack[max(slices.IndexFunc(stack, Frame.UserCode), 0)]
 }
 
 // Culprit returns the frame of stack that tells a lock's author the most: the innermost

@@ -33,6 +33,6 @@ func TestOnlyLocksAndTheirBuildingBlocksMayBeFrozenIn(t *testing.T) {
 		"Pool":    reflect.ValueOf((*sync.Pool).Get),
 		"Once":    reflect.ValueOf((*sync.Once).Do),
 	} {
-		assert.Equal(t, machinery, kindOf(f), name)
+		assert.Equal(t, libraryCode, kindOf(f), name)
 	}
 }

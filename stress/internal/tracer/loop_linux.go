@@ -7,13 +7,13 @@ import (
 	"slices"
 )
 
-// lapsStepped is how often a loop is stepped round before it is left to run. It is
+// iterationsStepped is how often a loop is stepped through before it is left to run. It is
 // enough for two rounds of sync.Mutex's spin, and keeps a spin of millions affordable.
-const lapsStepped = 10
+const iterationsStepped = 10
 
-// A loopFinder notices that a walk is going round in circles.
+// A loopFinder notices that a walk is repeating a loop.
 type loopFinder struct {
-	trail  []uintptr
+	path   []uintptr
 	visits map[uintptr]int
 }
 
@@ -21,26 +21,26 @@ func (l *loopFinder) visit(pc uintptr) {
 	if l.visits == nil {
 		l.visits = map[uintptr]int{}
 	}
-	l.trail = append(l.trail, pc)
+	l.path = append(l.path, pc)
 	l.visits[pc]++
 }
 
-// exits returns ways out of the loop that the walk is in: branches that its last laps
+// exits returns ways out of the loop that the walk is in: branches that its last iterations
 // did not take. It returns none until the loop has been stepped enough.
 func (l *loopFinder) exits(p *Process) []uintptr {
-	if len(l.trail) == 0 {
+	if len(l.path) == 0 {
 		return nil
 	}
-	head := l.trail[len(l.trail)-1]
-	if l.visits[head] < lapsStepped {
+	head := l.path[len(l.path)-1]
+	if l.visits[head] < iterationsStepped {
 		return nil
 	}
-	// Several laps, since a helper that the loop calls twice passes head twice in each.
+	// Several iterations, since a helper that the loop calls twice passes head twice in each.
 	inLoop := map[uintptr]bool{}
-	for i, laps := len(l.trail)-1, 0; laps <= lapsStepped/2; i-- {
-		inLoop[l.trail[i]] = true
-		if l.trail[i] == head {
-			laps++
+	for i, iterations := len(l.path)-1, 0; iterations <= iterationsStepped/2; i-- {
+		inLoop[l.path[i]] = true
+		if l.path[i] == head {
+			iterations++
 		}
 	}
 	*l = loopFinder{}

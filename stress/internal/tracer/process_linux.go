@@ -16,7 +16,7 @@ const Steps = true
 
 type system struct {
 	stats map[int]*os.File
-	walkMemory
+	walkCache
 }
 
 // TuneThread makes the calling thread, and a child that it starts, quick to get a processor
@@ -43,11 +43,17 @@ func (p *Process) Asleep(tid int) bool { return p.state(tid) == 'S' }
 
 // Busy reports whether any thread is running, or is waiting for a processor.
 func (p *Process) Busy() bool {
-	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.pid)) // A child that has ended has none.
-	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
-		tid, err := strconv.Atoi(thread.Name())
-		return err == nil && slices.Contains([]byte("RD"), p.state(tid))
-	})
+	return slices.ContainsFunc(threadsOf(p.pid), func(tid int) bool { return slices.Contains([]byte("RD"), p.state(tid)) })
+}
+
+func threadsOf(pid int) (tids []int) {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)) // A child that has ended has none.
+	for _, entry := range entries {
+		if tid, err := strconv.Atoi(entry.Name()); err == nil {
+			tids = append(tids, tid)
+		}
+	}
+	return tids
 }
 
 // state returns the letter that proc(5) gives thread tid, or 0.

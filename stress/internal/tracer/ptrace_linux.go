@@ -71,7 +71,16 @@ func (t *tracee) wait(flags int) (status unix.WaitStatus, stopped bool, err erro
 	return status, true, nil
 }
 
-func isEventStop(status unix.WaitStatus) bool { return status>>16 == unix.PTRACE_EVENT_STOP }
+// isEventStop reports a stop that ptrace itself has caused, with no signal to deliver.
+func isEventStop(status unix.WaitStatus) bool { return status>>16 != 0 }
+
+// exitedIfGone turns ptrace's error for a thread that has been killed into ErrExited.
+func exitedIfGone(err error) error {
+	if errors.Is(err, unix.ESRCH) {
+		return ErrExited
+	}
+	return err
+}
 
 // trapped reports whether the thread has finished its step or reached a breakpoint.
 func (t *tracee) trapped(flags int) (bool, error) {
@@ -159,8 +168,18 @@ func (t *tracee) read(address uintptr) (uint64, error) {
 	return binary.LittleEndian.Uint64(data[:]), err
 }
 
-// nap sleeps for a time too short for time.Sleep, which takes a millisecond.
-func nap(d time.Duration) {
+// readCode returns the child's code at pc. It is short of a longest instruction where the mapping ends.
+func (t *tracee) readCode(pc uintptr) ([]byte, error) {
+	code := make([]byte, longestInstruction)
+	n, err := unix.PtracePeekData(t.tid, pc, code)
+	if n > 0 {
+		err = nil
+	}
+	return code[:n], err
+}
+
+// sleep is for times too short for time.Sleep, which takes a millisecond.
+func sleep(d time.Duration) {
 	length := unix.NsecToTimespec(int64(d))
 	_ = unix.Nanosleep(&length, nil) // A signal only shortens it.
 }

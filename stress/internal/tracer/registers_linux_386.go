@@ -7,8 +7,5 @@ const (
 
 func (t *tracee) sp() uintptr { return uintptr(uint32(t.regs.Esp)) }
 
-// firstArgument is valid at the first instruction of a Go function.
-func (t *tracee) firstArgument() (uintptr, error) {
-	argument, err := t.read(t.sp() + wordSize)
-	return uintptr(argument), err
-}
+// argument returns the argument that follows n pointers, at the first instruction of a Go function.
+func (t *tracee) argument(n int) (uint64, error) { return t.read(t.sp() + uintptr(1+n)*wordSize) }

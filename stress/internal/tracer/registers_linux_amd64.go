@@ -7,5 +7,5 @@ const (
 
 func (t *tracee) sp() uintptr { return uintptr(t.regs.Rsp) }
 
-// firstArgument is valid at the first instruction of a Go function.
-func (t *tracee) firstArgument() (uintptr, error) { return uintptr(t.regs.Rax), nil }
+// argument returns the argument that follows n pointers, at the first instruction of a Go function.
+func (t *tracee) argument(n int) (uint64, error) { return [...]uint64{t.regs.Rax, t.regs.Rbx}[n], nil }

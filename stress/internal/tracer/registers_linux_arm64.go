@@ -15,10 +15,5 @@ func (t *tracee) clearBreakpoints() error {
 // returnAddress is valid at the first instruction of a function.
 func (t *tracee) returnAddress() (uintptr, error) { return uintptr(t.regs.Regs[30]), nil }
 
-// firstArgument is valid at the first instruction of a Go function.
-func (t *tracee) firstArgument() (uintptr, error) { return uintptr(t.regs.Regs[0]), nil }
-
-func decode(_ uintptr, code uint64) instruction {
-	const svc = 0xd4000001
-	return instruction{systemCall: uint32(code) == svc}
-}
+// argument returns the argument that follows n pointers, at the first instruction of a Go function.
+func (t *tracee) argument(n int) (uint64, error) { return t.regs.Regs[n], nil }

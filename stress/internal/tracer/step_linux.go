@@ -10,16 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// walkMemory is what one walk learns for the next.
-type walkMemory struct {
+// walkCache keeps what one walk has learned of the code, for the next.
+type walkCache struct {
 	instructions map[uintptr]instruction
 	loopExits    map[uintptr]bool // the ones that a loop has been seen to take
-}
-
-type instruction struct {
-	systemCall bool
-	private    bool      // it surely touches nothing that other threads share
-	branches   []uintptr // where a conditional jump can go
 }
 
 // A stepper runs the lock's code one instruction at a time. It runs each call into
@@ -30,8 +24,8 @@ type stepper struct {
 	process *Process
 	options WalkOptions
 
-	begun     bool
-	goals     []uintptr // where the moving thread is to stop; nil during a step
+	begun     bool      // it has reached the start of the call
+	targets   []uintptr // where the moving thread is to stop; nil during a step
 	mayBlock  bool      // the move under way can sleep
 	arrived   bool      // it has reached a stop that Next has not reported
 	touched   bool      // since the last stop, it may have used memory that other threads share
@@ -43,7 +37,7 @@ type stepper struct {
 // Walk takes hold of thread tid, which must be idle, to follow the next call that it makes.
 func (p *Process) Walk(tid int, options WalkOptions) (Walker, error) {
 	if p.instructions == nil {
-		p.walkMemory = walkMemory{map[uintptr]instruction{}, map[uintptr]bool{}}
+		p.walkCache = walkCache{map[uintptr]instruction{}, map[uintptr]bool{}}
 	}
 	t, err := seize(p.pid, tid)
 	if t == nil {
@@ -51,7 +45,7 @@ func (p *Process) Walk(tid int, options WalkOptions) (Walker, error) {
 	}
 	s := &stepper{tracee: t, process: p, options: options}
 	if err == nil {
-		err = s.head(p.begin)
+		err = s.moveTo(p.begin)
 	}
 	if err != nil {
 		return nil, errors.Join(err, t.detach())
@@ -63,7 +57,7 @@ func (s *stepper) Release() error { return s.detach() }
 
 func (s *stepper) Next(linger func() error) (Stop, error) { return outcome(s.next(linger)) }
 
-// leapLimit is ample for a leap that is going to arrive, unless it has a long loop to pass.
+// leapLimit is how long Leap waits for its breakpoint. That is ample unless a long loop is on the way.
 const leapLimit = 30 * time.Millisecond
 
 func (s *stepper) Leap(to Stop) (Stop, error) {
@@ -76,17 +70,14 @@ func (s *stepper) Leap(to Stop) (Stop, error) {
 		return s.Next(nil)
 	}
 	s.last.Caller = to.Caller
-	return outcome(s.dash(max(leapLimit, s.options.Spin), target, s.process.end))
+	return outcome(s.runFor(max(leapLimit, s.options.Spin), target, s.process.end))
 }
 
 func outcome(stop Stop, err error) (Stop, error) {
-	switch {
-	case errors.Is(err, errSignalled):
+	if errors.Is(err, errSignalled) {
 		return Stop{State: Lost}, nil
-	case errors.Is(err, unix.ESRCH):
-		return Stop{}, ErrExited
 	}
-	return stop, err
+	return stop, exitedIfGone(err)
 }
 
 func (s *stepper) next(linger func() error) (Stop, error) {
@@ -120,14 +111,10 @@ func (s *stepper) next(linger func() error) (Stop, error) {
 		case time.Since(start) > MoveLimit:
 			return Stop{State: Lost}, nil
 		default:
-			nap(pause)
+			sleep(pause)
 		}
 	}
 }
-
-const firstPause = 10 * time.Microsecond
-
-func longer(pause time.Duration) time.Duration { return min(pause*3/2, time.Millisecond) }
 
 func (s *stepper) Tend() error {
 	err := s.collect()
@@ -138,8 +125,9 @@ func (s *stepper) Tend() error {
 }
 
 // collect deals with the thread's traps until it arrives at a stop, or has none to report.
+// It returns now and then in any case: without breakpoints, a loop in the runtime is stepped for as long as it lasts.
 func (s *stepper) collect() error {
-	for s.moving {
+	for start := time.Now(); s.moving && time.Since(start) < 100*time.Millisecond; {
 		flags := 0
 		if s.mayBlock {
 			flags = unix.WNOHANG
@@ -147,20 +135,20 @@ func (s *stepper) collect() error {
 		if trapped, err := s.trapped(flags); !trapped || err != nil {
 			return err
 		}
-		if err := s.landed(); err != nil {
+		if err := s.onTrap(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// landed decides whether the place that the thread has reached is a stop, and moves it on if not.
-func (s *stepper) landed() error {
+// onTrap decides whether the place that the thread has reached is a stop, and moves it on if not.
+func (s *stepper) onTrap() error {
 	pc := s.pc()
-	if s.goals != nil && !slices.Contains(s.goals, pc) {
-		return s.head(s.goals...)
+	if s.targets != nil && !slices.Contains(s.targets, pc) {
+		return s.moveTo(s.targets...)
 	}
-	s.goals, s.begun = nil, true
+	s.targets, s.begun = nil, true
 	if pc == s.cgoReturn {
 		s.cgoReturn = 0
 	}
@@ -172,8 +160,8 @@ func (s *stepper) landed() error {
 	switch at.kind {
 	case harness:
 		return s.step()
-	case machinery:
-		return s.passOver(at)
+	case libraryCode:
+		return s.stepOut(at)
 	}
 	next, err := s.instruction()
 	if err != nil {
@@ -187,8 +175,8 @@ func (s *stepper) landed() error {
 	return nil
 }
 
-// passOver moves the thread out of the runtime or library function that it has entered.
-func (s *stepper) passOver(at *place) error {
+// stepOut moves the thread out of the runtime or library function that it has entered.
+func (s *stepper) stepOut(at *place) error {
 	function := at.outermost().Function
 	if at.offset != 0 && function != "runtime.duffzero" && function != "runtime.duffcopy" {
 		// Not called, but returned to: the C function is done.
@@ -196,25 +184,26 @@ func (s *stepper) passOver(at *place) error {
 			s.last, s.arrived = Stop{State: Lost}, true
 			return nil
 		}
-		return s.head(s.cgoReturn)
+		return s.moveTo(s.cgoReturn)
 	}
 	back, err := s.returnAddress()
 	if err != nil {
 		return err
 	}
 	if function != "runtime.cgocall" {
-		return s.head(back)
+		return s.moveTo(back)
 	}
-	cFunction, err := s.firstArgument()
+	cFunction, err := s.argument(0)
 	if err != nil {
 		return err
 	}
 	s.cgoReturn = back
-	return s.head(cFunction, back)
+	return s.moveTo(uintptr(cFunction), back)
 }
 
-func (s *stepper) head(goals ...uintptr) error {
-	s.goals, s.mayBlock, s.touched = goals, true, true
+// moveTo sets the thread moving until it reaches one of targets.
+func (s *stepper) moveTo(targets ...uintptr) error {
+	s.targets, s.mayBlock, s.touched = targets, true, true
 	if maxBreakpoints == 0 {
 		next, err := s.instruction()
 		if err != nil {
@@ -222,7 +211,7 @@ func (s *stepper) head(goals ...uintptr) error {
 		}
 		s.mayBlock = next.systemCall || !s.begun
 	}
-	return s.runTo(goals)
+	return s.runTo(targets)
 }
 
 func (s *stepper) step() error {
@@ -241,7 +230,7 @@ func (s *stepper) step() error {
 func (s *stepper) instruction() (instruction, error) {
 	known, ok := s.process.instructions[s.pc()]
 	if !ok {
-		code, err := s.read(s.pc())
+		code, err := s.readCode(s.pc())
 		if err != nil {
 			return instruction{}, err
 		}
@@ -257,7 +246,7 @@ func (s *stepper) runLoop(exits []uintptr) (Stop, error) {
 	if s.process.place(inLoop).atomic() {
 		inLoop = s.last.Caller
 	}
-	stop, err := s.dash(s.options.Spin, exits...)
+	stop, err := s.runFor(s.options.Spin, exits...)
 	if stop.State == Frozen {
 		s.process.loopExits[stop.PC] = true
 	}
@@ -270,24 +259,24 @@ func (s *stepper) runLoop(exits []uintptr) (Stop, error) {
 	if s.signal != 0 {
 		return Stop{}, errSignalled
 	}
-	stop, err = s.dash(s.options.Spin, append(exits[:min(len(exits), max(maxBreakpoints-1, 0))], inLoop)...)
+	stop, err = s.runFor(s.options.Spin, append(exits[:min(len(exits), max(maxBreakpoints-1, 0))], inLoop)...)
 	stop.Endless = stop.State == Frozen && stop.PC == inLoop
 	return stop, err
 }
 
-// dash runs the lock's code at full speed, for at most limit, until it reaches one of goals.
-func (s *stepper) dash(limit time.Duration, goals ...uintptr) (Stop, error) {
-	if err := s.head(goals...); err != nil {
+// runFor runs the lock's code at full speed, for at most limit, until it reaches one of targets.
+func (s *stepper) runFor(limit time.Duration, targets ...uintptr) (Stop, error) {
+	if err := s.moveTo(targets...); err != nil {
 		return Stop{}, err
 	}
 	for start, pause := time.Now(), firstPause; time.Since(start) < limit; pause = longer(pause) {
-		nap(pause)
+		sleep(pause)
 		trapped, err := s.trapped(unix.WNOHANG)
 		if err != nil {
 			return Stop{}, err
 		}
 		if trapped {
-			if err := s.landed(); err != nil {
+			if err := s.onTrap(); err != nil {
 				return Stop{}, err
 			}
 			return s.next(nil)

@@ -1,20 +1,32 @@
-// Package tracer stops a thread of a child process inside a lock's own code.
+// Package tracer freezes threads of a child process at chosen instructions.
 //
-// The child must run the same executable as its parent, so that the parent's
-// symbol tables describe it. On Linux a thread is single-stepped with ptrace; on
-// Windows it is sampled with SuspendThread. Neither leaves it stopped in the
-// middle of Go's runtime, where it could stall threads that the lock has not.
+// A [Walker] follows one thread through one call of a lock. On Linux it single-steps with
+// ptrace; on Windows it samples with SuspendThread. A [Debugger] stops whichever thread
+// reaches a breakpoint. Neither leaves a thread stopped in the middle of Go's runtime,
+// where it could stall threads that the code under test has not.
+//
+// The child must run the same executable as its parent, so that the parent's own code and
+// symbol tables describe it.
 package tracer
 
 import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"time"
 )
 
-// ErrExited reports that the child ended while one of its threads was being walked.
+// ErrExited reports that the child ended while it was being traced.
 var ErrExited = errors.New("the child process has exited")
+
+// An unsupportedError says why threads can never be frozen on this system. It matches [errors.ErrUnsupported].
+type unsupportedError string
+
+func (e unsupportedError) Error() string      { return string(e) }
+func (unsupportedError) Is(target error) bool { return target == errors.ErrUnsupported }
+
+const errNoFreezing = unsupportedError("freezing a thread is not supported on " + runtime.GOOS + "/" + runtime.GOARCH) //nolint:unused // Not on every system.
 
 // MoveLimit bounds one move of a [Walker]. Only a child that is no longer scheduled at all takes this long.
 const MoveLimit = 20 * time.Second

@@ -1,17 +1,12 @@
 package tracer
 
 import (
-	"encoding/binary"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 )
 
-func decodeBytes(code string) instruction {
-	var word [8]byte
-	copy(word[:], code)
-	return decode(0x1000, binary.LittleEndian.Uint64(word[:]))
-}
+func decodeBytes(code string) instruction { return decode(0x1000, []byte(code)) }
 
 func TestInstructionThatMayTouchSharedMemoryIsNeverPrivate(t *testing.T) {
 	for name, code := range map[string]string{
@@ -22,7 +17,9 @@ func TestInstructionThatMayTouchSharedMemoryIsNeverPrivate(t *testing.T) {
 		"MOVL global(SB), CX":    "\x8b\x0d\x00\x00\x00\x00",
 		"XCHGL CX, (AX)":         "\x87\x08",
 		"LOCK CMPXCHGL CX, (DX)": "\xf0\x0f\xb1\x0a",
-		"CMPQ SP, 16(SI)":        "\x48\x3b\x66\x10",
+		"CMPQ AX, 16(R14)":       "\x49\x3b\x46\x10",
+		"REP MOVSQ":              "\xf3\x48\xa5",
+		"half an instruction":    "\x48",
 		"MOVBLZX (AX), CX":       "\x0f\xb6\x08",
 		"SYSCALL":                "\x0f\x05",
 	} {

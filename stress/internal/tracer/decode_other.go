@@ -1,0 +1,7 @@
+//go:build !amd64 && !386 && !arm64
+
+package tracer
+
+const trapInstruction = ""
+
+func decode(uintptr, []byte) instruction { return instruction{} }
