@@ -27,8 +27,8 @@ const (
 // Wait sleeps, if *word == old, until a wake, a signal or the end of limit, which
 // is in (0, LongestSleep]. It reports whether it was woken or the word differed.
 func (s Scope) Wait(word *atomic.Uint32, old uint32, limit time.Duration) bool {
-	timeout := unix.NsecToTimespec(int64(limit))
-	switch errno := waitWithoutP(word, opWait|uintptr(s), old, &timeout); errno {
+	timeout := timespec(limit)
+	switch errno := waitWithoutP(word, opWait|uintptr(s), old, unsafe.Pointer(&timeout)); errno {
 	case 0, unix.EAGAIN:
 		return true
 	case unix.ETIMEDOUT, unix.EINTR:
@@ -42,7 +42,7 @@ func (s Scope) Wait(word *atomic.Uint32, old uint32, limit time.Duration) bool {
 // blocks, so it does not tell the scheduler. An error means that the word has been
 // unmapped, which its next owner may do as soon as it has changed.
 func (s Scope) Wake(word *atomic.Uint32, n int) int {
-	woken, _, errno := unix.RawSyscall(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWake|uintptr(s), uintptr(min(n, math.MaxInt32)))
+	woken, _, errno := unix.RawSyscall(sysFutex, uintptr(unsafe.Pointer(word)), opWake|uintptr(s), uintptr(min(n, math.MaxInt32)))
 	if errno != 0 {
 		return 0
 	}
@@ -56,9 +56,9 @@ func (s Scope) Wake(word *atomic.Uint32, n int) int {
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func waitWithoutP(word *atomic.Uint32, op uintptr, old uint32, timeout *unix.Timespec) syscall.Errno {
+func waitWithoutP(word *atomic.Uint32, op uintptr, old uint32, timeout unsafe.Pointer) syscall.Errno {
 	entersyscallblock()
-	_, _, errno := syscall.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), op, uintptr(old), uintptr(unsafe.Pointer(timeout)), 0, 0)
+	_, _, errno := syscall.RawSyscall6(sysFutex, uintptr(unsafe.Pointer(word)), op, uintptr(old), uintptr(timeout), 0, 0)
 	exitsyscall()
 	return errno
 }
