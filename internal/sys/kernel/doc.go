@@ -1,5 +1,5 @@
 // Package kernel makes the system calls that put a thread to sleep and wake it:
-// futex on Linux; events and WaitOnAddress on Windows. It adds no policy.
+// futex on Linux; events and WaitOnAddress on Windows. A sleeper gives up its P at once.
 package kernel
 
 import "time"

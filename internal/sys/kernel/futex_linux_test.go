@@ -66,3 +66,8 @@ func TestScopesDoNotMeet(t *testing.T) {
 	})
 	testenv.Receive(t, "the sleeper", done)
 }
+
+func TestWaitGivesUpItsP(t *testing.T) {
+	var word atomic.Uint32
+	testenv.GivesUpP(t, func() { kernel.Private.Wait(&word, 1, time.Hour) })
+}

@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/threadcritical/threadcritical/internal/sys/blocking"
 )
 
 // The event calls are found as the program starts. The wrappers of x/sys find
@@ -41,7 +43,7 @@ func (e Event) Set() { _, _, _ = syscall.SyscallN(setEvent, uintptr(e)) }
 // Wait sleeps until e is set, or for about limit, which is in (0, LongestSleep].
 // It reports false if it could not wait at all.
 func (e Event) Wait(limit time.Duration) bool {
-	result, _, _ := syscall.SyscallN(waitForSingleObject, uintptr(e), milliseconds(limit))
+	result := blocking.Call(waitForSingleObject, uintptr(e), milliseconds(limit), 0, 0)
 	return uint32(result) != windows.WAIT_FAILED
 }
 
@@ -51,7 +53,7 @@ func (e Event) Close() { _, _, _ = syscall.SyscallN(closeHandle, uintptr(e)) }
 // WaitOnAddress sleeps, if *word == old, until a wake or for about limit, which is
 // in (0, LongestSleep]. It reports false if it timed out, which it can do a tick early.
 func WaitOnAddress(word *atomic.Uint32, old uint32, limit time.Duration) bool {
-	woken, _, _ := syscall.SyscallN(waitOnAddress.Addr(), uintptr(unsafe.Pointer(word)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(old), milliseconds(limit))
+	woken := blocking.Call(waitOnAddress.Addr(), uintptr(unsafe.Pointer(word)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(old), milliseconds(limit))
 	return uint32(woken) != 0
 }
 

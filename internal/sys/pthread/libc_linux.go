@@ -14,6 +14,8 @@ static int call(uintptr_t function, uintptr_t a, uintptr_t b, uintptr_t c) {
 */
 import "C"
 
+import "github.com/threadcritical/threadcritical/internal/sys/blocking"
+
 var (
 	mutexInit        = uintptr(C.pthread_mutex_init)
 	mutexDestroy     = uintptr(C.pthread_mutex_destroy)
@@ -30,4 +32,12 @@ var (
 //go:uintptrescapes
 func call(function *uintptr, a, b, c uintptr) int32 {
 	return int32(C.call(C.uintptr_t(*function), C.uintptr_t(a), C.uintptr_t(b), C.uintptr_t(c)))
+}
+
+//go:uintptrescapes
+func sleep(function *uintptr, a, b, c uintptr) int32 {
+	if !blocking.Supported {
+		return call(function, a, b, c)
+	}
+	return int32(blocking.Call(*function, a, b, c, 0))
 }

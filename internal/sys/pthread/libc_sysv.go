@@ -31,12 +31,12 @@ func callBrief(function, count, a1, a2, a3, a4, a5, a6 uintptr) (r1, r2 uintptr,
 
 //go:uintptrescapes
 func call(function *uintptr, a, b, c uintptr) int32 {
-	// Direct calls: the wrapper behind a func value overflows the nosplit stack.
-	var code uintptr
-	if function == &condTimedWait {
-		code, _, _ = callBlocking(uintptr(unsafe.Pointer(function)), 3, a, b, c, 0, 0, 0)
-	} else {
-		code, _, _ = callBrief(uintptr(unsafe.Pointer(function)), 3, a, b, c, 0, 0, 0)
-	}
+	code, _, _ := callBrief(uintptr(unsafe.Pointer(function)), 3, a, b, c, 0, 0, 0)
+	return int32(code)
+}
+
+//go:uintptrescapes
+func sleep(function *uintptr, a, b, c uintptr) int32 {
+	code, _, _ := callBlocking(uintptr(unsafe.Pointer(function)), 3, a, b, c, 0, 0, 0)
 	return int32(code)
 }

@@ -10,8 +10,10 @@ import (
 // Each system supplies a variable for every C function, and
 //
 //	func call(function *uintptr, a, b, c uintptr) int32
+//	func sleep(function *uintptr, a, b, c uintptr) int32
 //
-// whose go:uintptrescapes keeps the objects off the stack, where they could move.
+// of which the second gives the P away first. Their go:uintptrescapes keeps
+// the objects off the stack, where they could move.
 
 // A Mutex has room for any system's pthread_mutex_t. Zeroed memory is not a
 // mutex: call Init. Stay on one OS thread from locking to unlocking.
@@ -41,7 +43,7 @@ func (c *Cond) Signal() { call(&condSignal, uintptr(unsafe.Pointer(c)), 0, 0) }
 
 // wait reports false if the C library refused to wait.
 func (c *Cond) wait(m *Mutex, t *Timeout) bool {
-	code := call(&condTimedWait, uintptr(unsafe.Pointer(c)), uintptr(unsafe.Pointer(m)), uintptr(unsafe.Pointer(t)))
+	code := sleep(&condTimedWait, uintptr(unsafe.Pointer(c)), uintptr(unsafe.Pointer(m)), uintptr(unsafe.Pointer(t)))
 	return code == 0 || syscall.Errno(code) == syscall.ETIMEDOUT
 }
 

@@ -3,14 +3,19 @@
 package pthread_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"runtime"
+	"runtime/pprof"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical/internal/sys/blocking"
 	"github.com/threadcritical/threadcritical/internal/sys/pthread"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
@@ -52,4 +57,44 @@ func TestWaitEndsAtItsDeadlineOrOnASignal(t *testing.T) {
 			return false
 		}
 	})
+}
+
+func TestWaitGivesUpItsP(t *testing.T) {
+	if runtime.GOOS == "linux" && !blocking.Supported {
+		t.Skipf("the pthread tag waits through cgo on %s", runtime.GOARCH)
+	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	mutex, cond, timeout := new(pthread.Mutex), new(pthread.Cond), new(pthread.Timeout)
+	require.NoError(t, mutex.Init())
+	require.NoError(t, cond.Init())
+	require.True(t, mutex.TryLock())
+	defer mutex.Unlock()
+	testenv.GivesUpP(t, func() { assert.True(t, cond.WaitUntil(mutex, timeout, 0)) })
+}
+
+// The sleep may run on a stack that the runtime did not switch to, which must not confuse its stack walks.
+func TestWaitsSurviveProfilingAndCollection(t *testing.T) {
+	if err := pprof.StartCPUProfile(io.Discard); err == nil { // Otherwise go test is profiling already.
+		defer pprof.StopCPUProfile()
+	}
+	var sleepers sync.WaitGroup
+	for range 4 {
+		sleepers.Go(func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			mutex, cond, timeout := new(pthread.Mutex), new(pthread.Cond), new(pthread.Timeout)
+			assert.NoError(t, errors.Join(mutex.Init(), cond.Init()))
+			assert.True(t, mutex.TryLock())
+			defer mutex.Unlock()
+			for i := range 10_000 {
+				assert.True(t, cond.WaitUntil(mutex, timeout, 0))
+				if i%1000 == 0 {
+					runtime.GC()
+					testenv.Stacks()
+				}
+			}
+		})
+	}
+	sleepers.Wait()
 }

@@ -1,0 +1,6 @@
+//go:build !race && (darwin || openbsd)
+
+package blocking
+
+func raceDisable() {}
+func raceEnable()  {}
