@@ -3,6 +3,7 @@ package threadcritical
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
@@ -18,12 +19,14 @@ import (
 // Broadcast happen before the waits that they end return. Neither ever waits for a
 // waiter, though a Signal given to a waiter that has been frozen by force is spent.
 //
-// The zero Cond is ready once L is set. A Cond must not be copied after first use.
+// The zero Cond is ready once L is set. A Cond must not be copied after first use, and
+// a copy panics. In a testing/synctest bubble it follows the rules of [sync.Cond].
 type Cond struct {
 	// L is held while the condition is read or changed.
 	L sync.Locker
 
-	waiters waitq.Queue
+	waiters atomic.Pointer[waitq.Queue] // Each Broadcast takes the queue away, so it reaches nobody later.
+	self    atomic.Pointer[Cond]        // To notice a copy.
 }
 
 // NewCond returns a Cond that uses l.
@@ -31,20 +34,17 @@ func NewCond(l sync.Locker) *Cond { return &Cond{L: l} }
 
 // Wait releases c.L, sleeps until [Cond.Signal] or [Cond.Broadcast] wakes it, and
 // takes c.L again. The caller must hold c.L.
-func (c *Cond) Wait() { c.wait("Wait", &waitq.Limit{}) }
+func (c *Cond) Wait() { c.wait("Wait", waitq.Limit{}) }
 
 // WaitFor is [Cond.Wait] for at most d, and reports whether it was woken. Either
 // way it returns holding c.L, which can take longer than d.
-func (c *Cond) WaitFor(d time.Duration) bool {
-	limit := waitq.For(d)
-	return c.wait("WaitFor", &limit)
-}
+func (c *Cond) WaitFor(d time.Duration) bool { return c.wait("WaitFor", waitq.For(d)) }
 
 // WaitContext is [Cond.Wait] until ctx is done. It returns nil if it was woken,
 // and otherwise ctx.Err(), in which case it has used up no Signal. Either way it
 // returns holding c.L.
 func (c *Cond) WaitContext(ctx context.Context) error {
-	if limit := waitq.Until(ctx); c.wait("WaitContext", &limit) {
+	if c.wait("WaitContext", waitq.Until(ctx)) {
 		return nil
 	}
 	return ctx.Err()
@@ -53,37 +53,33 @@ func (c *Cond) WaitContext(ctx context.Context) error {
 // Signal wakes the goroutine that has waited longest, if there is one. The
 // caller need not hold c.L. A thread suspended through package thread does not
 // count: its wait ends too, and the Signal goes on to the next waiter.
-func (c *Cond) Signal() { c.waiters.WakeOne() }
+func (c *Cond) Signal() {
+	c.checkCopy("Signal")
+	if q := c.waiters.Load(); q != nil {
+		q.Wake(waitq.Woken)
+	}
+}
 
 // Broadcast wakes every goroutine that is waiting. The caller need not hold c.L.
-func (c *Cond) Broadcast() { c.waiters.WakeAll() }
+func (c *Cond) Broadcast() {
+	c.checkCopy("Broadcast")
+	// If the swap fails, another Broadcast has come since this one began, and serves for both.
+	if q := c.waiters.Load(); q != nil && !q.Empty() && c.waiters.CompareAndSwap(q, nil) {
+		q.WakeAll()
+	}
+}
 
 // A leveledLocker can let go of all its levels at once.
 type leveledLocker interface{ Unlocked(func()) }
 
 // wait reports whether it was woken.
-func (c *Cond) wait(call string, limit *waitq.Limit) bool {
-	m, isMutex := c.L.(*Mutex)
-	if !isMutex || m.held() != lockstate.Locked {
-		return c.waitOnAnyLock(call, *limit)
-	}
-	if !limit.Endless() && limit.Expired() {
-		return false
-	}
-	w := c.waiters.Join(limit)
-	m.Unlock()
-	how := w.Sleep(limit)
-	m.Lock()
-	return how != waitq.Withdrawn
-}
-
-// waitOnAnyLock is wait for a lock that may have levels, or may panic on being released.
-func (c *Cond) waitOnAnyLock(call string, limit waitq.Limit) bool {
+func (c *Cond) wait(call string, limit waitq.Limit) bool {
+	c.checkCopy(call)
 	c.checkHeld(call)
 	if limit.Expired() {
 		return false
 	}
-	w := c.waiters.Join(&limit)
+	w := c.join()
 	if l, ok := c.L.(leveledLocker); ok {
 		return c.sleepUnlocked(l, w, limit) != waitq.Withdrawn
 	}
@@ -93,6 +89,19 @@ func (c *Cond) waitOnAnyLock(call string, limit waitq.Limit) bool {
 	how = w.Sleep(&limit)
 	c.L.Lock()
 	return how != waitq.Withdrawn
+}
+
+func (c *Cond) join() *waitq.Waiter {
+	q := c.waiters.Load()
+	for ; q == nil; q = c.waiters.Load() {
+		c.waiters.CompareAndSwap(nil, new(waitq.Queue))
+	}
+	w := waitq.NewWaiter()
+	q.Push(w)
+	if c.waiters.Load() != q {
+		w.WakeSelf() // A Broadcast came during this call, perhaps too soon to see w.
+	}
+	return w
 }
 
 // sleepUnlocked stands apart so that only its callers pay for the closure.
@@ -110,6 +119,12 @@ func (c *Cond) abandon(w *waitq.Waiter, how *waitq.Outcome) {
 	}
 }
 
+func (c *Cond) checkCopy(call string) {
+	if c.self.Load() != c && !c.self.CompareAndSwap(nil, c) && c.self.Load() != c {
+		panic("threadcritical: Cond." + call + " on a Cond that was copied")
+	}
+}
+
 // checkHeld panics if it can tell that the caller does not hold c.L.
 func (c *Cond) checkHeld(call string) {
 	held := true
@@ -118,6 +133,10 @@ func (c *Cond) checkHeld(call string) {
 		panic("threadcritical: Cond." + call + " with no lock in L")
 	case *Mutex:
 		held = l.held() == lockstate.Locked
+	case *RWMutex:
+		held = l.m.held() == lockstate.Locked
+	case *rLocker:
+		held = (*RWMutex)(l).hasReader()
 	case interface {
 		leveledLocker
 		Depth() int

@@ -1,189 +1,239 @@
 package threadcritical
 
 import (
+	"context"
 	"runtime"
 	"sync/atomic"
 	"time"
 
-	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 	"github.com/threadcritical/threadcritical/internal/wait/managed"
 	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
+const (
+	// Running goroutines overtake sleeping ones, which is where throughput comes from. The one
+	// rule of fairness: a waiter that is woken in vain after this long claims the next turn.
+	starvedAfter = time.Millisecond
+
+	// How long Unlock's plain store may stay in the store buffer, behind others that miss the cache.
+	storeDelay = 3 * time.Microsecond
+	// The time allowed for it where no watchdog stands behind that estimate.
+	longestStoreDelay = 100 * time.Microsecond
+)
+
 // A contender is one call that found the lock taken. It is kept small, as are the
 // frames below it: a waiter whose stack has to grow costs several microseconds.
 type contender struct {
-	m     *Mutex
-	limit *waitq.Limit
+	m        *Mutex
+	rw       *RWMutex // The lock that m is part of, if any.
+	limit    waitq.Limit
+	observer lockstate.Observer
 
 	// Set when it first has to sleep.
-	room    *lockstate.Room
-	listing *waitq.Waiter // Its entry in room.InOS.
+	room  *lockstate.Room
+	since time.Duration
 
-	// Readings of sched.Now.
-	since     time.Duration // When it first slept.
-	firstWake time.Duration // When it reached the front, where it then stays; or 0.
-	now       time.Duration // When it last slept or woke.
+	reading bool
+	hot     bool // It comes back for the lock at once; see spin.go.
+	woken   bool // It has reached the front of the queue, where it then stays.
 
-	// answering is true while the other waiters depend on this one, because a
-	// wake was spent on it. It must ask for the next wake on their behalf.
-	answering    bool
-	sleptInOS    bool
-	sleptBriefly bool
+	// These two last from a wake until the next sleep.
+	entitled  bool // It may take a lock from which newcomers stand back.
+	answering bool // The other waiters depend on it, because a wake was spent on it.
 }
 
-// contend takes m, unless limit runs out first.
-func (m *Mutex) contend(limit *waitq.Limit) bool {
-	c := contender{m: m, limit: limit}
-	took := true
-	for !c.spin() {
+// wait takes the lock, unless the limit runs out first.
+func (c *contender) wait() (took bool) {
+	for took = true; !c.spin(); c.sleep() {
 		if c.limit.Expired() {
 			took = c.giveUp()
 			break
 		}
-		c.sleep()
 	}
-	c.passOn(won)
-	c.unlist()
+	if c.room != nil {
+		if took && c.answering {
+			c.passOnAsHolder()
+		}
+		c.room.Leave()
+	}
 	return took
 }
 
-// tryReserved takes a reserved lock. TryLock must not fail on a lock that nobody
-// holds, but it first gives the starved waiter a chance to run.
-func (m *Mutex) tryReserved() bool {
-	if m.held() == lockstate.Locked {
-		return false
+func (c *contender) waitFor(d time.Duration) bool {
+	if d <= 0 {
+		return c.tryOnce()
 	}
-	runtime.Gosched()
-	for {
-		held := m.held()
-		if held == lockstate.Locked {
-			return false
-		}
-		if m.move(held, lockstate.Locked) {
-			return true
-		}
+	c.limit = waitq.For(d)
+	return c.wait()
+}
+
+func (c *contender) waitContext(ctx context.Context) error {
+	if request, ok := ctx.(*lockstate.Request); ok {
+		c.limit, c.observer = request.Limit, request.Observer
+	} else {
+		c.limit = waitq.Until(ctx)
 	}
+	took, err := c.wait(), ctx.Err()
+	switch { // Cancellation wins a tie. The release passes the wake on.
+	case !took && err == nil:
+		return context.DeadlineExceeded // A Request's own.
+	case took && err != nil && c.reading:
+		c.rw.RUnlock()
+	case took && err != nil:
+		c.m.Unlock()
+	}
+	return err
 }
 
 func (c *contender) try() bool {
-	held := c.m.held()
-	return c.mayTake(held) && c.m.move(held, lockstate.Locked)
+	switch {
+	case c.reading && c.entitled:
+		return c.rw.read(woken)
+	case c.reading:
+		return c.rw.read(newcomer)
+	case c.rw != nil:
+		return c.rw.write(c.entitled)
+	}
+	return c.m.take(c.entitled)
 }
 
-func (c *contender) mayTake(held uint32) bool {
-	return held == lockstate.Free || held == lockstate.Reserved && c.answering && !c.behindSleepers()
+// tryOnce is TryLock or TryRLock.
+func (c *contender) tryOnce() bool {
+	if c.reading {
+		return c.rw.read(trying)
+	}
+	if c.rw != nil {
+		c.rw.gather()
+	}
+	return c.m.take(true)
 }
 
 // sleep returns when it is worth trying again.
 func (c *contender) sleep() {
-	c.now = sched.Now()
 	if c.room == nil {
-		c.room, c.since = c.m.state.EnsureRoom(), c.now
+		c.room, c.since = c.m.state.Join(), sched.Now()
+		if c.observer != nil {
+			c.observer.BeforeSleep(&c.m.state)
+		}
 	}
 	thread := managed.Current()
 	if thread != nil {
 		thread.Block()
 	}
-	if c.enterOS() {
-		c.sleepInOS()
-	} else {
+	if !c.sleepInOS() {
 		c.park()
 	}
+	c.woken = c.woken || c.answering
 	if thread != nil {
-		c.unblock(thread)
+		// Nobody may depend on a thread that is about to wait out a suspension.
+		// If one begins after this check, the watchdog sees to the others.
+		if thread.Suspended() {
+			c.passOnUnused()
+		}
+		thread.Unblock()
 	}
-	c.noteWake()
-}
-
-func (c *contender) newWaiter() *waitq.Waiter {
-	w := waitq.NewWaiter()
-	w.Goroutine, w.Since = goroutine.ID(), c.since
-	return w
-}
-
-// unblock waits out a suspension, during which nobody may depend on this thread.
-// If one begins between the check and Unblock, the watchdog sees to the others.
-func (c *contender) unblock(thread managed.Thread) {
-	if thread.Suspended() {
-		c.passOn(unused)
-		c.m.wakeNext()
-	}
-	thread.Unblock()
 }
 
 func (c *contender) park() {
-	c.unlist()
-	w := c.newWaiter()
-	if c.firstWake != 0 {
+	w := waitq.NewLockWaiter(&c.limit)
+	switch {
+	case c.woken:
 		c.room.Front.Push(w)
-	} else {
+	case c.reading:
+		c.room.Readers.Push(w)
+	default:
 		c.room.Back.Push(w)
 	}
 	if c.answering {
-		c.passOn(lost)
-	} else if !c.room.Answering.Load() {
-		c.ask(lockstate.WakeParked, unused)
+		c.room.Answering.Store(false)
 	}
-	// A reservation made since the last look may have been meant for this
-	// waiter, but then its wake finds w in the queue.
-	if !c.m.watch(c.room) {
-		c.standInForWatchdog(w)
+	asks := c.answering || !c.room.Answering.Load()
+	missable := asks && c.ask(lockstate.WakeParked)
+	if watched := watch(c.room); missable {
+		c.outwaitRelease(watched)
 	}
-	if held := c.m.held(); held == lockstate.Free || held == lockstate.Reserved && !c.room.Answering.Load() {
-		c.answering = w.Withdraw() == waitq.Woken || held == lockstate.Reserved
+	if !c.mustSleep() {
+		// Others may rely on its request. A writer's release answers that, but a reader's need not.
+		c.answering = w.Withdraw() == waitq.Woken || asks && c.reading
+		c.entitled = c.answering || vacant(c.m.held())
 		return
 	}
-	if !c.limit.Endless() && waitq.InBubble() {
-		c.answering = c.sleepInBubble(w) == waitq.Woken
-		return
-	}
-	c.answering = w.SleepForLock(c.limit) == waitq.Woken
+	how := w.SleepForLock(&c.limit)
+	c.answering = how == waitq.Woken
+	c.entitled = c.answering && !c.behindC() || c.reading && how == waitq.Nudged // See admitReaders.
 }
 
-// ask sets bits in Wanted, and reports whether any was new.
-func (c *contender) ask(bits uint32, after result) bool {
-	if bits&^atomic.LoadUint32(&c.m.state.Wanted) == 0 {
-		return false
+// ask sets a bit in Wanted. It reports whether a release that is under way may not see it.
+func (c *contender) ask(bits uint32) (missable bool) {
+	if c.answering && sched.Now()-c.since >= starvedAfter {
+		bits |= lockstate.Claim
 	}
-	c.room.ReserveAt.Store(int64(c.reserveAt(after)))
-	atomic.OrUint32(&c.m.state.Wanted, bits)
-	return true
+	wanted := &c.m.state.Wanted
+	return bits&^atomic.LoadUint32(wanted) != 0 && atomic.OrUint32(wanted, bits) == 0 && plainRelease
 }
 
-// passOn asks for the next wake on behalf of the other waiters, if they depend
-// on this one.
-func (c *contender) passOn(after result) {
-	if !c.answering {
+// outwaitRelease returns when a release that has missed the request, if there is one, has become visible.
+func (c *contender) outwaitRelease(watched bool) {
+	if c.m.held() != lockstate.Locked || runtime.GOMAXPROCS(0) == 1 {
 		return
 	}
-	c.answering = false
+	left := storeDelay
+	if !watched {
+		left = longestStoreDelay
+	}
+	for ; left > 0 && c.m.held() == lockstate.Locked && c.m.wanted() != 0; left -= firstPause {
+		sched.Pause(firstPause)
+	}
+}
+
+// mustSleep reports whether somebody is bound to wake a waiter that is in the queue.
+func (c *contender) mustSleep() bool {
+	held := c.m.held()
+	if vacant(held) {
+		// Kept for somebody who has been woken. If nobody has, it is anybody's.
+		return held != lockstate.Free && c.room.Answering.Load()
+	}
+	return held&(lockstate.Locked|closed) != 0
+}
+
+// passOnAsHolder sees to it that the other waiters get their wake.
+func (c *contender) passOnAsHolder() {
+	if c.reading {
+		c.rw.admitReaders(c.room)
+		return
+	}
+	c.askForSleepers()
 	// Cleared before the look at the queue; a waiter that parks does the opposite.
 	c.room.Answering.Store(false)
-	var bits uint32
 	if c.room.HasParked() {
-		bits |= lockstate.WakeParked
+		atomic.OrUint32(&c.m.state.Wanted, lockstate.WakeParked)
 	}
-	if c.sleptInOS && lockstate.GlobalSection().Sleep.Sleepers.Load() != 0 {
-		bits |= lockstate.WakeSleeper
-		if after == won && c.starved() {
-			bits |= lockstate.Claim // Those behind it have waited nearly as long.
-		}
-	}
-	c.ask(bits, after)
 }
 
-// giveUp leaves without stranding anyone. A waiter must not wake another: frozen
-// half-way, it would keep it asleep. So if no holder is left to answer its request,
-// it becomes the holder itself, and reports true. That also ends any reservation.
+// passOnUnused gives away a wake that this waiter cannot act on.
+func (c *contender) passOnUnused() {
+	if c.answering {
+		c.answering = false
+		c.askForSleepers()
+		c.room.Answering.Store(false)
+		wakeFromWaiter(c.room)
+	}
+}
+
+// giveUp leaves without stranding anyone, unless a last try takes the lock. That
+// try also ends a reservation, which nobody may be left to use.
 func (c *contender) giveUp() bool {
 	if c.answering {
-		c.passOn(unused)
-		if c.room.HasParked() && !c.m.watch(c.room) {
-			c.standInForWatchdog(nil)
-		}
+		c.askForSleepers()
 	}
-	return c.m.TryLock()
+	if c.tryOnce() {
+		return true
+	}
+	if c.rw != nil && !c.reading {
+		c.rw.reopen()
+	}
+	c.passOnUnused()
+	return false
 }

@@ -1,112 +1,96 @@
 package threadcritical
 
 import (
+	"sync/atomic"
 	"time"
 
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
-	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
+// One goroutine at a time waits for the global section in the OS, where C can wake it.
+// It answers for the others, which are parked.
 const (
-	// Each goroutine asleep in the OS costs a thread. Normally there is one; there
-	// are more only to make up for those that are frozen.
-	maxGoSleepers = 64
-
-	// The longest sleep in the OS, and so the longest that a frozen sleeper can
-	// delay another by absorbing its wake.
-	maxSleep = 40 * time.Millisecond
+	// The first sleep in the OS is short, so that a reservation for a frozen waiter soon lapses.
+	// The longest is the longest that a frozen sleeper can delay another by absorbing its wake.
+	shortestSleep = 500 * time.Microsecond
+	longestSleep  = 40 * time.Millisecond
 
 	// A context cannot end a sleep in the OS, so it is polled.
-	maxCancellableSleep = 5 * time.Millisecond
+	longestCancellableSleep = 5 * time.Millisecond
+
+	// A sleeper that is this late is taken to be frozen, and another may take its place.
+	sleeperGrace = 10 * time.Millisecond
 )
 
-// maySleepInOS reports whether this waiter ever sleeps in the OS. One that can
-// be cancelled does so only if it must: C can wake no parked goroutine.
-func (c *contender) maySleepInOS() bool {
+// sleeperDue is the time by which the goroutine that sleeps in the OS will be back, or 0.
+var sleeperDue atomic.Int64
+
+// backEnd is a variable so that tests can inject faults into sleeps and wakes.
+var backEnd = struct {
+	sleep func(s *lockstate.Sleep, seen uint32, limit time.Duration)
+	wake  func(s *lockstate.Sleep)
+}{osSleep, osWake}
+
+// sleepInOS makes one bounded sleep in the OS, if it is this waiter's turn to, and reports
+// whether it was. One that can be cancelled does so only if C may hold the lock.
+func (c *contender) sleepInOS() bool {
 	lock := &c.m.state
-	return lock.IsGlobal() && (lock.SharedWithC() || !c.limit.Cancellable()) && !waitq.FakeTime && !waitq.InBubble()
-}
-
-// enterOS takes a place among the OS sleepers, if this waiter is first in line.
-func (c *contender) enterOS() bool {
-	if !c.maySleepInOS() {
+	if !lock.IsGlobal() || c.limit.Cancellable() && !lock.SharedWithC() || sched.FakeTime || sched.InBubble() {
 		return false
 	}
-	if !c.answering {
-		return !c.room.HasParked() && c.room.GoSleepers.CompareAndSwap(0, 1)
+	now := sched.Now()
+	limit := min(max(now-c.since, shortestSleep), longestSleep)
+	if c.limit.Cancellable() {
+		limit = min(limit, longestCancellableSleep)
 	}
-	if c.room.GoSleepers.Add(1) > maxGoSleepers {
-		c.room.GoSleepers.Add(-1)
+	before, due := sleeperDue.Load(), int64(now+limit+sleeperGrace)
+	if int64(now) < before || !c.answering && c.room.HasParked() || !sleeperDue.CompareAndSwap(before, due) {
 		return false
 	}
-	return true
-}
-
-// behindSleepers reports whether a reservation may be meant for a C thread that
-// sleeps in the OS. A goroutine would win that race every time, so it stands back
-// until it has starved in the same line.
-func (c *contender) behindSleepers() bool {
-	return c.m.state.SharedWithC() && lockstate.GlobalSection().Sleep.Sleepers.Load() != 0 &&
-		(!c.sleptInOS || !c.starved()) && c.maySleepInOS() && c.room.GoSleepers.Load() < maxGoSleepers
-}
-
-// sleepInOS makes one bounded sleep. Preconditions: enterOS returned true.
-func (c *contender) sleepInOS() {
+	c.room.Answering.Store(true)
 	sleep := &lockstate.GlobalSection().Sleep
-	bits := uint32(lockstate.WakeSleeper | lockstate.GoSleeper)
-	if c.overdue() {
-		bits |= lockstate.Claim
-	}
-	if c.listing == nil {
-		// Kept from one sleep to the next, so that the diagnostics never miss it.
-		c.listing = c.newWaiter()
-		c.room.InOS.Push(c.listing)
-	}
-	wasAnswering, after := c.answering, unused
-	if wasAnswering {
-		after = lost
-	}
-	c.passOn(after)
 	sleep.Sleepers.Add(1)
 	// Read before asking: the wake that answers the request advances it.
 	seen := sleep.Generation.Load()
-	asked := c.ask(bits, after)
-	if limit := c.osLimit(asked, wasAnswering); limit > 0 {
-		c.room.SleptAt.Store(int64(c.now))
+	if c.ask(lockstate.WakeSleeper) {
+		c.outwaitRelease(true)
+	}
+	held := c.m.held()
+	if held == lockstate.Reserved {
+		limit = shortestSleep
+	}
+	if limit = c.limit.Clamp(limit); limit > 0 && held != lockstate.Free {
 		backEnd.sleep(sleep, seen, limit)
 	}
 	sleep.Sleepers.Add(^uint32(0))
-	c.room.GoSleepers.Add(-1)
+	sleeperDue.CompareAndSwap(due, 0)
 	// There is no telling a wake from a time-out, so either counts as a wake.
-	c.answering, c.sleptInOS = true, true
+	c.room.Wakes.Add(1)
+	c.answering, c.entitled = true, true
+	return true
 }
 
-func (c *contender) unlist() {
-	if c.listing != nil {
-		c.listing.Withdraw()
-		c.listing = nil
+// behindC reports whether a reservation may be meant for a C thread that sleeps in the OS.
+// A goroutine would win that race every time, so it stands back until it has slept there too.
+func (c *contender) behindC() bool {
+	return c.m.state.SharedWithC() && lockstate.GlobalSection().Sleep.Sleepers.Load() != 0
+}
+
+// askForSleepers renews the request of the others in the OS, whose wake this waiter may have used.
+func (c *contender) askForSleepers() {
+	if c.m.state.IsGlobal() && lockstate.GlobalSection().Sleep.Sleepers.Load() != 0 {
+		atomic.OrUint32(&c.m.state.Wanted, lockstate.WakeSleeper)
 	}
 }
 
-// osLimit returns the length of the next sleep, or 0 for none.
-func (c *contender) osLimit(justAsked, wasAnswering bool) time.Duration {
-	// Long enough for a reservation to lapse, and for a missed request to cost little.
-	limit := starvedAfter
-	switch c.m.held() {
-	case lockstate.Free:
-		return 0
-	case lockstate.Reserved:
-		// With no other heir in sight, it would be standing back for itself.
-		if lockstate.GlobalSection().Sleep.Sleepers.Load() == 1 && (wasAnswering || !c.room.Answering.Load()) {
-			return 0
-		}
-	case lockstate.Locked:
-		if !justAsked {
-			limit = min(max(c.now-c.since, limit), maxSleep)
-		}
+// wakeSleeper wakes a thread that sleeps in the OS, and reports whether there seemed to be one.
+func wakeSleeper() bool {
+	sleep := &lockstate.GlobalSection().Sleep
+	sleep.Generation.Add(1)
+	if sleep.Sleepers.Load() == 0 {
+		return false
 	}
-	if c.limit.Cancellable() {
-		limit = min(limit, maxCancellableSleep)
-	}
-	return c.limit.Clamp(limit)
+	backEnd.wake(sleep)
+	return true
 }

@@ -10,6 +10,10 @@ import (
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
+// macOS sleeps on pthread objects, reached in libSystem without cgo: its public futex call is
+// newer than the oldest release that Go supports. So do the other systems whose threads
+// are pthreads (Linux's are, once cgo is in use).
+//
 // One mutex and condition variable for all sleepers would let a frozen sleeper
 // block a waker in three ways. So each sleeper borrows a slot of its own, and:
 //
@@ -32,7 +36,7 @@ const (
 // initCond is a variable so that tests can make it fail.
 var initCond = (*pthread.Cond).Init
 
-func sleepOnSlot(s *lockstate.Sleep, seen uint32, limit time.Duration) {
+func osSleep(s *lockstate.Sleep, seen uint32, limit time.Duration) {
 	if s.Generation.Load() == seen && !borrowAndSleep(s, seen, limit) {
 		time.Sleep(min(limit, lockstate.BlindSleep))
 	}
@@ -88,7 +92,7 @@ func prepareSlot(slot *lockstate.Slot) bool {
 	return true
 }
 
-func wakeSlot(s *lockstate.Sleep) {
+func osWake(s *lockstate.Sleep) {
 	const (
 		asleep     = lockstate.SlotBorrowed | lockstate.SlotAsleep
 		signalling = lockstate.SlotBorrowed | lockstate.SlotSignalling

@@ -2,11 +2,11 @@ package threadcritical
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
-	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // The algorithm, in brief; docs/design.md has the argument, and model/ checks it.
@@ -16,13 +16,12 @@ import (
 //	Locked    somebody holds it            Free (Unlock)
 //	Reserved  free, newcomers stand back   Locked (a woken waiter, TryLock), Free (Unlock, if nobody waits)
 //
-// A waiter spins (spin.go), asks for a wake in Wanted, looks at Held again, and
-// sleeps (contend.go). Unlock stores Free and then looks at Wanted (release.go); it
-// reserves the lock if the waiter is starved (fairness.go). Nobody is handed the
-// lock and no waiter holds an inner one, so all that a frozen waiter can keep is a
-// wake. The watchdog makes up for that (watchdog.go).
+// A waiter spins (spin.go), joins a queue, asks for a wake in Wanted, looks at Held
+// again, and sleeps (contend.go). Unlock stores Free and then looks at Wanted
+// (release.go). Nobody is handed the lock and no waiter holds an inner one, so all that
+// a frozen waiter can keep is a wake. The watchdog makes up for that (watchdog.go).
 //
-// Goroutines park in Go. The first waiters of the global section sleep in the
+// Goroutines park in Go. The first waiter of the global section sleeps in the
 // OS, for which each critical_*.go supplies two functions:
 //
 //	osSleep(s, seen, limit)  sleeps until osWake, for about limit at most. It returns at
@@ -33,13 +32,14 @@ import (
 // can. It adds timed and cancellable waits, and keeps working while any number
 // of its waiters are suspended. It is not reentrant, and not tied to a goroutine.
 //
-// The zero Mutex is unlocked. A Mutex must not be copied after first use.
+// The zero Mutex is unlocked, and a Mutex that nobody holds or waits for is
+// zero again. It must not be copied while in use.
 //
 // Each Unlock happens before the next successful Lock, TryLock, TryLockFor or
 // LockContext returns. A call that fails orders nothing.
 //
-// A running goroutine may overtake those that sleep, who are woken in order. The
-// first of them gets a turn once it has waited for about half a millisecond.
+// A running goroutine may overtake those that sleep, who are woken in order. One
+// that is woken in vain after a millisecond of waiting gets the next turn.
 type Mutex struct {
 	state lockstate.Lock
 }
@@ -53,7 +53,7 @@ func (m *Mutex) Lock() {
 
 // TryLock takes m if nobody holds it, and reports whether it did.
 func (m *Mutex) TryLock() bool {
-	return atomic.CompareAndSwapUint32(&m.state.Held, lockstate.Free, lockstate.Locked) || m.tryReserved()
+	return atomic.CompareAndSwapUint32(&m.state.Held, lockstate.Free, lockstate.Locked) || m.take(true)
 }
 
 // TryLockFor waits up to d for m, and reports whether it took it. If d is zero
@@ -76,28 +76,51 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 	return m.lockContextSlow(ctx)
 }
 
+// AssertHeld panics unless m is locked.
+func (m *Mutex) AssertHeld() {
+	if m.held() != lockstate.Locked {
+		panic("threadcritical: Mutex.AssertHeld of a mutex that is not locked")
+	}
+}
+
 const unlockOfUnlocked = "threadcritical: Mutex.Unlock of a mutex that is not locked"
 
-var endless waitq.Limit
-
 //go:noinline
-func (m *Mutex) lockSlow() { m.contend(&endless) }
+func (m *Mutex) lockSlow() {
+	c := contender{m: m}
+	c.wait()
+	runtime.KeepAlive(m) // So that a stack dump shows which lock it is.
+}
 
 func (m *Mutex) tryLockForSlow(d time.Duration) bool {
-	if d <= 0 {
-		return m.tryReserved()
-	}
-	limit := waitq.For(d)
-	return m.contend(&limit)
+	c := contender{m: m}
+	took := c.waitFor(d)
+	runtime.KeepAlive(m)
+	return took
 }
 
 func (m *Mutex) lockContextSlow(ctx context.Context) error {
-	limit := waitq.Until(ctx)
-	took := m.contend(&limit)
-	// Cancellation wins a tie. Unlock passes the wake on.
-	err := ctx.Err()
-	if took && err != nil {
-		m.Unlock()
-	}
+	c := contender{m: m}
+	err := c.waitContext(ctx)
+	runtime.KeepAlive(m)
 	return err
 }
+
+func (m *Mutex) held() uint32 { return atomic.LoadUint32(&m.state.Held) }
+
+func (m *Mutex) move(from, to uint32) bool {
+	return atomic.CompareAndSwapUint32(&m.state.Held, from, to)
+}
+
+// take takes m if it has no holder, and is not reserved for another.
+func (m *Mutex) take(evenIfReserved bool) bool {
+	for held := m.held(); vacant(held) && (held != lockstate.Reserved || evenIfReserved); held = m.held() {
+		if m.move(held, lockstate.Locked) {
+			return true
+		}
+	}
+	return false
+}
+
+// vacant reports whether held shows no holder of any kind.
+func vacant(held uint32) bool { return held&^(lockstate.Reserved|closed) == 0 }

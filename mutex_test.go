@@ -122,7 +122,6 @@ func TestMutexTakesAtMostSixteenBytes(t *testing.T) {
 
 func TestUncontendedCallsDoNotAllocate(t *testing.T) {
 	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
-		locktest.NeedFastID(t, l)
 		ctx := t.Context()
 		for name, take := range map[string]func() bool{
 			"Lock":        func() bool { l.Lock(); return true },

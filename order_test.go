@@ -1,7 +1,6 @@
 package threadcritical_test
 
 import (
-	"math"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 func TestWaitersKeepTheirOrderBehindARelocker(t *testing.T) {
@@ -30,7 +30,7 @@ func TestWaitersKeepTheirOrderBehindARelocker(t *testing.T) {
 		testenv.Eventually(t, "the waiters to sleep", func() bool {
 			stacks, asleep := goroutine.Stacks(), 0
 			for i := range ids {
-				if strings.Contains(stacks[ids[i].Load()], "[semacquire") {
+				if strings.Contains(stacks[ids[i].Load()], "[sync.Mutex.Lock") {
 					asleep++
 				}
 			}
@@ -47,9 +47,9 @@ func TestWaitersKeepTheirOrderBehindARelocker(t *testing.T) {
 		}))
 		awaitSleepers()
 	}
-	// With no reservation due, the first waiter is woken and loses.
+	// With no claim, the first waiter is woken and loses.
 	for range 3 {
-		locktest.State(&m).Room().ReserveAt.Store(math.MaxInt64)
+		atomic.AndUint32(&locktest.State(&m).Wanted, ^uint32(lockstate.Claim))
 		m.Unlock()
 		for !m.TryLock() {
 			runtime.Gosched()

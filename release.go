@@ -1,71 +1,85 @@
 package threadcritical
 
 import (
+	"runtime"
 	"sync/atomic"
 
-	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
-func (m *Mutex) held() uint32 { return atomic.LoadUint32(&m.state.Held) }
+// All of this runs after the release, when the lock may have a new holder, which may even
+// have reset it. Each step is harmless then, and so is hidden from the race detector.
 
-func (m *Mutex) move(from, to uint32) bool {
-	return atomic.CompareAndSwapUint32(&m.state.Held, from, to)
-}
+// A preference says whom a wake goes to if both readers and writers are parked.
+// Each kind wakes the other, so neither starves.
+type preference bool
 
-// unlockSlow runs after the release, so m may have a new holder. It touches
-// only memory that its reference keeps alive, and the process-wide OS object.
-func (m *Mutex) unlockSlow() {
-	if m.wakeNext() {
-		// Nobody else may take the lock, so the sooner its heir runs the better.
-		sched.Yield()
-	}
-}
+const readersFirst, writersFirst preference = true, false
 
-// wakeNext answers the requests in Wanted. It reports whether it reserved the
-// lock for a goroutine that it readied.
-func (m *Mutex) wakeNext() (readiedHeir bool) {
-	if m.held() == lockstate.Locked && !m.state.SharedWithC() {
-		return false // The requests are the new holder's to answer, which C could not.
-	}
-	wanted := atomic.SwapUint32(&m.state.Wanted, 0)
+func (m *Mutex) wanted() uint32 { return atomic.LoadUint32(&m.state.Wanted) }
+
+//go:noinline
+func (m *Mutex) unlockSlow() { m.answerRequests(readersFirst) }
+
+func (m *Mutex) answerRequests(prefer preference) {
+	wanted := m.takeRequests()
 	if wanted == 0 {
-		return false
+		return
 	}
-	room := m.state.EnsureRoom()
-	room.Wakes.Add(1)
-	now := int64(sched.Now())
-	room.WokeAt.Store(now)
-	due := wanted&(lockstate.WakeParked|lockstate.GoSleeper) != 0 && now >= room.ReserveAt.Load()
-	reserved := (due || wanted&lockstate.Claim != 0) && m.move(lockstate.Free, lockstate.Reserved)
-
-	// A goroutine asleep in the OS answers for the parked ones. It leaves
-	// GoSleepers before it clears Answering, so the opposite order is safe here.
-	sleeperAnswers := false
-	if wanted&lockstate.GoSleeper != 0 {
-		room.Answering.Store(true)
-		sleeperAnswers = room.GoSleepers.Load() != 0
+	// Read after the requests: whoever made one had joined the room, and is in it or has left.
+	room := m.state.Room()
+	wakeParked := wanted&lockstate.WakeParked != 0 && room != nil
+	if wakeParked {
+		room.Answering.Store(true) // Or a newcomer would take the reservation for nobody's.
 	}
+	reserved := wanted&lockstate.Claim != 0 && m.moveIfVacant(lockstate.Reserved)
 	wokeSleeper := wanted&lockstate.WakeSleeper != 0 && wakeSleeper()
-	if !sleeperAnswers {
-		readiedHeir = m.wakeParked(room, reserved && !wokeSleeper) && reserved
+	wokeParked := wakeParked && wakeOne(room, prefer)
+	if !wakeParked && room != nil && room.HasParked() {
+		watch(room) // They depend on the sleeper, which may be frozen.
 	}
-	if room.HasParked() {
-		m.watch(room) // They depend on a waiter that may be frozen.
+	switch {
+	case reserved && wokeParked:
+		runtime.Gosched() // Nobody else may take the lock, so the sooner that waiter runs the better.
+	case reserved && !wokeSleeper:
+		m.moveIfVacant(lockstate.Free)
 	}
-	return readiedHeir
 }
 
-// wakeParked wakes one goroutine, and reports whether there was one. If there
-// was not, and unreserve is set, it takes the reservation back.
-func (m *Mutex) wakeParked(room *lockstate.Room, unreserve bool) bool {
+// takeRequests leaves them to a new holder, if there is one and it cannot be C.
+func (m *Mutex) takeRequests() (wanted uint32) {
+	race.Disable()
+	if m.wanted() != 0 && (m.held() != lockstate.Locked || m.state.SharedWithC()) {
+		wanted = atomic.SwapUint32(&m.state.Wanted, 0)
+	}
+	race.Enable()
+	return wanted
+}
+
+func (m *Mutex) moveIfVacant(to uint32) bool {
+	race.Disable()
+	held := m.held()
+	moved := vacant(held) && m.move(held, to)
+	race.Enable()
+	return moved
+}
+
+// wakeOne wakes the parked goroutine whose turn is next, and reports whether there was one.
+func wakeOne(room *lockstate.Room, prefer preference) bool {
+	second, third := &room.Back, &room.Readers
+	if prefer == readersFirst {
+		second, third = third, second
+	}
+	room.Wakes.Add(1)
 	for {
 		room.Answering.Store(true)
-		if room.WakeParked() {
+		if room.Front.Wake(waitq.Woken) || second.Wake(waitq.Woken) || third.Wake(waitq.Woken) {
+			if room.HasParked() {
+				watch(room) // They depend on a waiter that may be frozen.
+			}
 			return true
-		}
-		if unreserve {
-			m.move(lockstate.Reserved, lockstate.Free)
 		}
 		room.Answering.Store(false)
 		// Whoever parked in between saw Answering, and did not ask.
@@ -75,13 +89,10 @@ func (m *Mutex) wakeParked(room *lockstate.Room, unreserve bool) bool {
 	}
 }
 
-// wakeSleeper wakes a thread that sleeps in the OS, and reports whether there seemed to be one.
-func wakeSleeper() bool {
-	sleep := &lockstate.GlobalSection().Sleep
-	sleep.Generation.Add(1)
-	if sleep.Sleepers.Load() == 0 {
-		return false
+// wakeFromWaiter is wakeOne for a caller that may be frozen at any instruction, and that
+// half-way through a wake would keep another waiter asleep for good.
+func wakeFromWaiter(room *lockstate.Room) {
+	if room.HasParked() {
+		go wakeOne(room, writersFirst)
 	}
-	backEnd.wake(sleep)
-	return true
 }

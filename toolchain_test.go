@@ -43,15 +43,15 @@ func goCommand(t *testing.T, env []string, args ...string) string {
 func TestVetFlagsCopiesOfEveryPrimitive(t *testing.T) {
 	output, err := execute(t, nil, testenv.GoTool(t), "vet", "-copylocks", "./testdata/copies")
 	require.Error(t, err, output)
-	for _, name := range []string{"Mutex", "Cond", "Section", "Auto", "Manual"} {
+	for _, name := range []string{"Mutex", "RWMutex", "Cond", "Section", "Auto", "Manual"} {
 		assert.Contains(t, output, name+" passes lock by value")
 	}
 }
 
 func TestLockAndUnlockInlineOnAMD64(t *testing.T) {
 	decisions := goCommand(t, forAMD64, "build", "-gcflags=-m=2", ".")
-	for _, method := range []string{"Lock", "Unlock"} {
-		decision := regexp.MustCompile(`can(not)? inline \(\*Mutex\)\.` + method + `\b.{0,70}`).FindString(decisions)
+	for _, method := range []string{"(*Mutex).Lock", "(*Mutex).Unlock", "(*RWMutex).Lock", "(*RWMutex).Unlock", "(*RWMutex).RLock", "(*RWMutex).RUnlock"} {
+		decision := regexp.MustCompile(`can(not)? inline ` + regexp.QuoteMeta(method) + `\b.{0,70}`).FindString(decisions)
 		assert.Contains(t, decision, "can inline")
 	}
 }
@@ -64,7 +64,9 @@ func TestUnlockIsAPlainStoreAndThenALoadOnAMD64(t *testing.T) {
 		loadWanted = `CMPL 4\(\w+\), \$0; `
 	)
 	t.Run("on its own", func(t *testing.T) {
-		assert.Regexp(t, `^`+checkHeld+release+loadWanted+`CALL \S+unlockSlow`, memoryAccesses(t, ".", module+".(*Mutex).Unlock"))
+		for _, method := range []string{".(*Mutex).Unlock", ".(*RWMutex).Unlock"} {
+			assert.Regexp(t, `^`+checkHeld+release+loadWanted+`CALL \S+unlockSlow`, memoryAccesses(t, ".", module+method))
+		}
 	})
 	t.Run("inlined after a guarded store", func(t *testing.T) {
 		assert.Regexp(t, `^CMPXCHGL \w+, \(\w+\); CALL \S+lockSlow\(SB\); MOVQ \$12345, 16\(\w+\); `+checkHeld+release+loadWanted+`CALL \S+unlockSlow`,

@@ -63,8 +63,8 @@ func TestStackDumpsAndTheBlockProfileShowWaitsAsDocumented(t *testing.T) {
 	for _, kind := range locktest.Kinds() {
 		for _, call := range locktest.Waits() {
 			l := kind.New()
-			reason := map[string]string{"Lock": "semacquire", "TryLockFor": "sync.Cond.Wait", "LockContext": "select"}[call.Name]
-			profiled := call.Name != "TryLockFor"
+			reason := map[string]string{"Lock": "sync.Mutex.Lock", "TryLockFor": "select", "LockContext": "select"}[call.Name]
+			profiled := true
 			if l == locktest.Lock(critical.Global()) && call.Name != "LockContext" {
 				if !sleepsInASystemCall {
 					continue
@@ -83,14 +83,14 @@ func TestStackDumpsAndTheBlockProfileShowWaitsAsDocumented(t *testing.T) {
 			wait()
 		}
 	}
-	check("Cond.Wait", "sync.Cond.Wait", false, holding(cond.Wait), cond.Signal)
-	check("Cond.WaitFor", "sync.Cond.Wait", false, holding(func() { cond.WaitFor(time.Hour) }), cond.Signal)
+	check("Cond.Wait", "chan receive", true, holding(cond.Wait), cond.Signal)
+	check("Cond.WaitFor", "select", true, holding(func() { cond.WaitFor(time.Hour) }), cond.Signal)
 	check("Cond.WaitContext", "select", true, holding(func() { assert.NoError(t, cond.WaitContext(ctx)) }), cond.Signal)
 
 	for name, e := range map[string]event.Event{"Auto": new(event.Auto), "Manual": new(event.Manual)} {
-		check(name+".Wait", "sync.Cond.Wait", false, e.Wait, e.Set)
+		check(name+".Wait", "chan receive", true, e.Wait, e.Set)
 		e.Reset()
-		check(name+".WaitFor", "sync.Cond.Wait", false, func() { e.WaitFor(time.Hour) }, e.Set)
+		check(name+".WaitFor", "select", true, func() { e.WaitFor(time.Hour) }, e.Set)
 		e.Reset()
 		check(name+".WaitContext", "select", true, func() { assert.NoError(t, e.WaitContext(ctx)) }, e.Set)
 	}

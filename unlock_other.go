@@ -5,17 +5,27 @@ package threadcritical
 import (
 	"sync/atomic"
 
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
+// The release is fenced here, so it cannot miss a request.
+const plainRelease = false
+
 // Unlock releases m. Any goroutine may call it, and it never waits for a waiter.
 // It panics if m is not locked, and leaves m as it was.
-func (m *Mutex) Unlock() {
-	if atomic.LoadUint32(&m.state.Held) != lockstate.Locked {
-		panic(unlockOfUnlocked)
+func (m *Mutex) Unlock() { m.unlock(unlockOfUnlocked) }
+
+// Unlock releases rw from writing. Any goroutine may call it, and it never waits for a
+// waiter. It panics if rw is not locked for writing, and leaves rw as it was.
+func (rw *RWMutex) Unlock() { rw.m.unlock(unlockOfUnwritten) }
+
+func (m *Mutex) unlock(misuse string) {
+	if m.held() != lockstate.Locked {
+		panic(misuse)
 	}
 	atomic.StoreUint32(&m.state.Held, lockstate.Free)
-	if atomic.LoadUint32(&m.state.Wanted) != 0 {
+	if race.Enabled || m.wanted() != 0 {
 		m.unlockSlow()
 	}
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
-// The watchdog is one goroutine that looks after parked waiters whose wake may
-// never come: because Unlock missed the request, or because the waiter that it
-// woke is frozen. It runs only while some lock's waiters are in that doubt.
+// The watchdog is one goroutine that looks after parked waiters whose wake may never
+// come, because the waiter that they depend on is frozen. It runs only while some lock's
+// waiters are in that doubt.
 //
 // Its callers may be frozen at any instruction, so they claim nothing. Only the
-// watchdog marks a lock as watched and itself as running; surplus requests and
+// watchdog marks a room as watched and itself as running; surplus requests and
 // surplus watchdogs are dropped.
 var watchdog struct {
 	requests atomic.Pointer[watchRequest]
@@ -26,7 +26,7 @@ const (
 	watchTick = 4 * time.Millisecond
 
 	// C cannot call the watchdog, so waiters behind a C holder are polled.
-	quietTick = 20 * time.Millisecond
+	pollTick = 20 * time.Millisecond
 
 	// Ticks without a rescue before the doubling starts afresh. With fewer, frozen
 	// waiters that alternate with running ones would cost two ticks each.
@@ -39,25 +39,22 @@ const (
 )
 
 type watchRequest struct {
-	m    *Mutex
+	room *lockstate.Room
 	next *watchRequest
 }
 
-// watch has the watchdog look at m. It reports false if none can be started: one
+// watch has the watchdog look at room. It reports false if none can be started: one
 // started in a synctest bubble would run on its clock, and keep it from ending.
-func (m *Mutex) watch(room *lockstate.Room) bool {
+func watch(room *lockstate.Room) bool {
 	if room.Watch.Add(2)&watchedBit != 0 {
 		return true
 	}
 	if !watchdog.running.Load() && sched.InBubble() {
 		return false
 	}
-	request := &watchRequest{m: m}
-	for {
+	request := &watchRequest{room, watchdog.requests.Load()}
+	for !watchdog.requests.CompareAndSwap(request.next, request) {
 		request.next = watchdog.requests.Load()
-		if watchdog.requests.CompareAndSwap(request.next, request) {
-			break
-		}
 	}
 	if watchdog.running.Load() {
 		return true
@@ -79,84 +76,76 @@ func runWatchdog() {
 
 // patrol returns when there has been nothing to watch for a while.
 func patrol() {
-	var wards []ward
+	var rooms []watched
 	for idle := 0; idle < idleTicks; idle++ {
-		kept := wards[:0]
-		for i := range wards {
-			if wards[i].check() {
-				kept = append(kept, wards[i])
+		kept := rooms[:0]
+		for i := range rooms {
+			if rooms[i].check() {
+				kept = append(kept, rooms[i])
 			}
 		}
-		clear(wards[len(kept):])
-		wards = adopt(kept)
+		clear(rooms[len(kept):])
+		rooms = kept
+		for request := watchdog.requests.Swap(nil); request != nil; request = request.next {
+			idle = 0
+			if room := request.room; room.Users.Load() > 0 && room.Watch.Or(watchedBit)&watchedBit == 0 {
+				rooms = append(rooms, watched{room: room, wakes: room.Wakes.Load()})
+			}
+		}
 		tick := watchTick
-		if len(wards) > 0 {
+		if len(rooms) > 0 {
 			idle = 0
 		}
-		if len(wards) == 1 && wards[0].quiet {
-			tick = quietTick
+		if len(rooms) == 1 && rooms[0].safe && rooms[0].room.SharedWithC() {
+			tick = pollTick
 		}
 		time.Sleep(tick)
 	}
 }
 
-// adopt appends the locks that have asked to be watched.
-func adopt(wards []ward) []ward {
-	for request := watchdog.requests.Swap(nil); request != nil; request = request.next {
-		room := request.m.state.Room()
-		if room.Watch.Or(watchedBit)&watchedBit == 0 {
-			wards = append(wards, ward{m: request.m, room: room, wakes: room.Wakes.Load()})
-		}
-	}
-	return wards
-}
-
-// A ward is a watched lock, as the watchdog saw it one tick ago.
-type ward struct {
-	m     *Mutex
+// watched is a room, and what the watchdog saw of it one tick ago.
+type watched struct {
 	room  *lockstate.Room
 	wakes uint32
-	asked bool // A wake had been asked for.
-	quiet bool // All is well, but the holder may be C.
-	burst int  // How many the last rescue woke.
-	calm  int  // Ticks since then.
+	calls uint32 // Room.Watch.
+	safe  bool   // Its waiters had a wake coming.
+	burst int    // How many the last rescue woke.
+	calm  int    // Ticks since then.
 }
 
 // check rescues the waiters if they are stuck, and reports whether to keep watching.
-func (w *ward) check() bool {
-	watch, wakes := w.room.Watch.Load(), w.room.Wakes.Load()
-	asked := atomic.LoadUint32(&w.m.state.Wanted)&lockstate.WakeParked != 0
-	moved, askedBefore := wakes != w.wakes, w.asked
-	w.wakes, w.asked, w.quiet = wakes, asked, false
+func (w *watched) check() bool {
+	before := *w
+	w.calls, w.wakes, w.safe = w.room.Watch.Load(), w.room.Wakes.Load(), wakeIsComing(w.room)
 	w.calm++
-
 	switch parked := w.room.HasParked(); {
-	case moved:
-	case parked && (!asked || w.m.held() != lockstate.Locked || w.cutOffByC()):
+	case w.wakes != before.wakes:
+	case parked && !w.safe:
 		w.rescue()
-	case parked && w.m.state.SharedWithC():
-		w.quiet = true
-	case askedBefore || !parked:
+	case !parked || before.safe && w.calls == before.calls && !w.room.SharedWithC():
 		// The request is a tick old, so the holder cannot miss it. Whoever
 		// answers it calls the watchdog, which makes this swap fail.
-		return !w.room.Watch.CompareAndSwap(watch, watch&^watchedBit)
+		return !w.room.Watch.CompareAndSwap(w.calls, w.calls&^watchedBit)
 	}
 	return true
 }
 
-// cutOffByC reports whether a C holder has no way to reach the parked goroutines:
-// none sleeps in the OS for them, or the one that does has overslept and so is frozen.
-func (w *ward) cutOffByC() bool {
-	return w.m.state.SharedWithC() &&
-		(w.room.GoSleepers.Load() == 0 || sched.Now()-time.Duration(w.room.SleptAt.Load()) > maxSleep+quietTick)
+// wakeIsComing reports whether the lock has a holder whose release will reach the parked goroutines.
+func wakeIsComing(room *lockstate.Room) bool {
+	held, wanted := room.Inspect()
+	if room.SharedWithC() {
+		return held == lockstate.Locked && int64(sched.Now()) < sleeperDue.Load()
+	}
+	return wanted != 0 && !vacant(held) && held&(lockstate.Locked|closed) != 0
 }
 
-func (w *ward) rescue() {
+func (w *watched) rescue() {
 	if w.calm > calmTicks {
 		w.burst = 0
 	}
 	limit := max(1, 2*w.burst)
-	for w.burst, w.calm = 0, 0; w.burst < limit && w.room.WakeParked(); {
+	for w.burst, w.calm = 0, 0; w.burst < limit && wakeOne(w.room, writersFirst); {
 		w.burst++
 	}
+	w.wakes = w.room.Wakes.Load()
 }

@@ -135,8 +135,10 @@ func TestWaitersAreRescuedAfterAHoldThatOutlastsTheWatchdog(t *testing.T) {
 func TestRescueOutrunsAnyNumberOfFrozenWaiters(t *testing.T) {
 	var m threadcritical.Mutex
 	m.Lock()
+	room := locktest.State(&m).Join()
+	defer room.Leave()
 	for range 100_000 {
-		locktest.State(&m).EnsureRoom().Back.Push(waitq.NewWaiter())
+		room.Back.Push(waitq.NewWaiter())
 	}
 	waiter := parkedWaiter(t, &m, locktest.Lock.Lock)
 	m.Unlock()

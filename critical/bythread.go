@@ -4,7 +4,6 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
@@ -79,14 +78,14 @@ func (s *Section) forgetPin(holder *lockstate.Thread) {
 func (s *Section) own() { s.state.SetOwner(s.pinLevel(1).Identity) }
 
 // takeByThread adds a level, calling acquire if the caller's thread holds none.
-func (s *Section) takeByThread(call string, acquire func(*threadcritical.Mutex) bool) bool {
+func (s *Section) takeByThread(call string, acquire func() bool) bool {
 	if s.holdingThread() != nil {
 		s.deepen(call)
 		s.pinLevel(s.state.Extra() + 1)
 		return true
 	}
 	// Not pinned while it waits, or each waiter would cost a thread.
-	if !acquire(s.mutex()) {
+	if !acquire() {
 		return false
 	}
 	lockstate.OrderWithC()

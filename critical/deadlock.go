@@ -1,6 +1,7 @@
 package critical
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -37,7 +38,7 @@ func Deadlocks() []Deadlock {
 		}
 	}
 	after := waits()
-	maps.DeleteFunc(after, func(id int64, link Link) bool { return !link.sameWait(before[id].Waiter) })
+	maps.DeleteFunc(after, func(id int64, link Link) bool { return link.wait != before[id].wait })
 
 	found := cycles(after, holders)
 	if len(found) > 0 {
@@ -51,14 +52,11 @@ func Deadlocks() []Deadlock {
 	return found
 }
 
-// sameWait goes by the place in the queue, because two waits can begin in one tick of Windows' clock.
-func (w Waiter) sameWait(other Waiter) bool { return w.place == other.place }
-
 // waits maps each waiting goroutine to its wait.
 func waits() map[int64]Link {
 	links := map[int64]Link{}
-	for s := range listed() {
-		for _, w := range s.peek().Waiters {
+	for s, waiters := range waiters() {
+		for _, w := range waiters {
 			links[w.ID] = Link{w, s}
 		}
 	}
@@ -107,12 +105,13 @@ func Dump(w io.Writer) error {
 		}
 	}
 	var others []Status
-	for s := range listed() {
+	for s, waiters := range waiters() {
 		// A deadlocked section has more to say if others wait for it too.
-		if status := s.peek(); len(status.Waiters) > 1 || len(status.Waiters) == 1 && !reported[s] {
+		if status := s.statusWith(waiters); len(status.Waiters) > 1 || len(status.Waiters) == 1 && !reported[s] {
 			others = append(others, status)
 		}
 	}
+	slices.SortFunc(others, func(a, b Status) int { return cmp.Compare(b.Waiters[0].Waited, a.Waiters[0].Waited) })
 	stacks := goroutine.Stacks()
 	for _, status := range others {
 		text.WriteString(status.withStacks(stacks).String())

@@ -17,7 +17,7 @@ import (
 
 func awaitWaiters(t *testing.T, s *Section, n int) {
 	t.Helper()
-	testenv.Eventually(t, "the waiters to sleep", func() bool { return len(s.peek().Waiters) == n })
+	testenv.Eventually(t, "the waiters to sleep", func() bool { return len(waiters()[s]) == n })
 }
 
 //go:noinline
@@ -77,7 +77,7 @@ func TestDiagnosticsNameAHolderThatHasExited(t *testing.T) {
 func TestHolderThatLetGoAndThenExitedIsNotBlamed(t *testing.T) {
 	var s Section
 	var status Status
-	<-testenv.Go(func() { s.Do(func() { status = s.peek() }) })
+	<-testenv.Go(func() { s.Do(func() { status = s.statusWith(nil) }) })
 	var stacks map[int64]string
 	testenv.Eventually(t, "the holder to exit", func() bool {
 		stacks = goroutine.Stacks()
@@ -102,13 +102,12 @@ func TestTwoWaitsInOneTickOfTheClockAreToldApart(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		contexts <- ctx
 		awaitWaiters(t, &s, 1)
-		seen[i] = s.peek().Waiters[0]
-		assert.True(t, seen[i].sameWait(waits()[seen[i].ID].Waiter))
+		seen[i] = waiters()[&s][0]
+		assert.Same(t, seen[i].wait, waits()[seen[i].ID].wait)
 		cancel()
 		awaitWaiters(t, &s, 0)
 	}
-	seen[1].since = seen[0].since
-	assert.False(t, seen[0].sameWait(seen[1]))
+	assert.NotSame(t, seen[0].wait, seen[1].wait)
 }
 
 func TestDeadlocksFindsTheCycleAndLeavesOutWhoeverWaitsBehindIt(t *testing.T) {
@@ -174,41 +173,4 @@ func TestDeadlocksGivesNoFalseReportOnABusyProgram(t *testing.T) {
 			runtime.Gosched()
 		}
 	}
-}
-
-func TestRegistryForgetsCollectedSections(t *testing.T) {
-	const rounds, each = 20, 1000
-	kept := new(Section)
-	kept.list()
-	for range rounds {
-		for range each {
-			new(Section).list()
-		}
-		runtime.GC()
-	}
-	entries, sawKept := 0, false
-	for entry := registry.first.Load(); entry != nil; entry = entry.next.Load() {
-		entries++
-		sawKept = sawKept || entry.section.Value() == kept
-	}
-	assert.True(t, sawKept)
-	assert.Less(t, entries, rounds*each/4)
-}
-
-func TestRegistryDoesNotGrowWithASectionThatIsZeroedForReuse(t *testing.T) {
-	const reuses = 20_000
-	runtime.GC() // Live sections of other tests would space the prunings out.
-	s := new(Section)
-	for range reuses {
-		*s = Section{}
-		s.list()
-	}
-	entries := 0
-	for entry := registry.first.Load(); entry != nil; entry = entry.next.Load() {
-		if entry.section.Value() == s {
-			entries++
-		}
-	}
-	assert.Positive(t, entries)
-	assert.Less(t, entries, reuses/4)
 }

@@ -10,13 +10,16 @@ import (
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/record"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 // A Section is a reentrant lock: the goroutine that holds it can take it again,
 // and holds it until it has unlocked as many times. It waits as a
 // [threadcritical.Mutex] does, with the same guarantee for suspended waiters.
 //
-// The zero Section is unlocked. A Section must not be copied after first use.
+// The zero Section is unlocked, and a Section that nobody holds or waits for is
+// zero again. It must not be copied while in use.
 //
 // The Unlock that releases it happens before the next goroutine takes it. A call
 // that fails to take it orders nothing. Taking more than 2,147,483,647 levels panics.
@@ -52,7 +55,7 @@ func (s *Section) Lock() {
 		}
 		return
 	}
-	s.take("Lock", func(m *threadcritical.Mutex) bool { m.Lock(); return true })
+	s.take("Lock", func() bool { return s.wait(context.Background(), waitq.Limit{}) == nil })
 }
 
 // TryLock takes s unless another goroutine holds it, and reports whether it did.
@@ -68,7 +71,12 @@ func (s *Section) tryLockFor(call string, d time.Duration) bool {
 		s.state.SetOwner(goroutine.Unchecked())
 		return true
 	}
-	return s.take(call, func(m *threadcritical.Mutex) bool { return m.TryLockFor(d) })
+	return s.take(call, func() bool {
+		if d <= 0 {
+			return s.mutex().TryLock()
+		}
+		return s.wait(context.Background(), waitq.For(d)) == nil
+	})
 }
 
 // LockContext waits for s until ctx is done. It returns nil if it took a level,
@@ -82,8 +90,8 @@ func (s *Section) LockContext(ctx context.Context) error {
 		s.state.SetOwner(goroutine.Unchecked())
 		return nil
 	}
-	s.take("LockContext", func(m *threadcritical.Mutex) bool {
-		err = m.LockContext(ctx)
+	s.take("LockContext", func() bool {
+		err = s.wait(ctx, waitq.Until(ctx))
 		return err == nil
 	})
 	return err
@@ -139,6 +147,9 @@ func (s *Section) Depth() int {
 	return int(s.state.Extra()) + 1
 }
 
+// AssertHeld panics unless the caller holds s.
+func (s *Section) AssertHeld() { s.mustHold("AssertHeld") }
+
 // Unlocked lets go of every level of s, calls f, and takes them all again, even
 // if f panics or calls [runtime.Goexit]. It panics if the caller does not hold s.
 func (s *Section) Unlocked(f func()) {
@@ -170,7 +181,7 @@ func (s *Section) takeFree() bool {
 }
 
 // take adds a level, calling acquire if the caller holds none.
-func (s *Section) take(call string, acquire func(*threadcritical.Mutex) bool) bool {
+func (s *Section) take(call string, acquire func() bool) bool {
 	if s.byThread() {
 		return s.takeByThread(call, acquire)
 	}
@@ -179,13 +190,33 @@ func (s *Section) take(call string, acquire func(*threadcritical.Mutex) bool) bo
 		s.deepen(call)
 		return true
 	}
-	s.list()
-	if !acquire(s.mutex()) {
+	if !acquire() {
 		return false
 	}
 	s.state.SetOwner(id)
 	return true
 }
+
+// wait takes the lock of s, and shows the diagnostics the wait if it comes to a sleep.
+func (s *Section) wait(ctx context.Context, limit waitq.Limit) error {
+	if s.takeFree() {
+		return nil
+	}
+	w := &wait{Request: lockstate.Request{Context: ctx, Limit: limit}}
+	w.Observer = w
+	err := s.mutex().LockContext(&w.Request)
+	if w.recorded != nil {
+		w.recorded.End()
+	}
+	return err
+}
+
+type wait struct {
+	lockstate.Request
+	recorded *record.Wait
+}
+
+func (w *wait) BeforeSleep(l *lockstate.Lock) { w.recorded = record.Begin(l) }
 
 func (s *Section) deepen(call string) {
 	extra := s.state.Extra()

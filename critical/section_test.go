@@ -85,7 +85,6 @@ func TestEnterLeaveAndDoUseTheGlobalSection(t *testing.T) {
 
 func TestReentryDoAndUnlockedDoNotAllocate(t *testing.T) {
 	locktest.EachSection(t, func(t *testing.T, s *critical.Section) {
-		locktest.NeedFastID(t, s)
 		require.Zero(t, testing.AllocsPerRun(100, func() {
 			s.Do(func() {
 				for _, took := range [...]bool{s.TryLock(), s.TryLockFor(time.Hour), s.LockContext(context.Background()) == nil} {

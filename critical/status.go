@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
-	"github.com/threadcritical/threadcritical/internal/wait/waitq"
+	"github.com/threadcritical/threadcritical/internal/wait/record"
 )
 
 // A Status says who holds a section, and who waits for it.
@@ -41,30 +42,35 @@ type Waiter struct {
 	// Waited is how long it has been waiting.
 	Waited time.Duration
 
-	since time.Duration
-	place *waitq.Waiter // Never used twice.
+	wait *record.Wait
 }
 
 // Status reports on s without taking it. It stops the world to collect stacks, as
 // [runtime.Stack] does. If s is changing hands, the parts may be of different moments.
 func (s *Section) Status() Status {
-	status := s.peek()
+	status := s.statusWith(waiters()[s])
 	return status.withStacks(goroutine.Stacks())
 }
 
-// peek returns the status without stacks.
-func (s *Section) peek() Status {
+// statusWith returns the status without stacks.
+func (s *Section) statusWith(waiters []Waiter) Status {
 	status := Status{Section: s}
 	status.Holder.ID, status.Depth = s.holder()
-	seen := map[int64]bool{} // One that moves to another queue meanwhile is met twice.
-	for w := range s.state.Lock.Waiters() {
-		if !seen[w.Goroutine] && w.Goroutine != status.Holder.ID {
-			seen[w.Goroutine] = true
-			status.Waiters = append(status.Waiters, Waiter{Goroutine{ID: w.Goroutine}, sched.Now() - w.Since, w.Since, w})
-		}
-	}
-	slices.SortStableFunc(status.Waiters, func(a, b Waiter) int { return cmp.Compare(a.since, b.since) })
+	status.Waiters = slices.DeleteFunc(waiters, func(w Waiter) bool { return w.ID == status.Holder.ID })
 	return status
+}
+
+// waiters returns the goroutines that wait for each section, longest wait first.
+func waiters() map[*Section][]Waiter {
+	waits, now := record.Waits(), sched.Now()
+	slices.Reverse(waits)
+	slices.SortStableFunc(waits, func(a, b *record.Wait) int { return cmp.Compare(a.Since, b.Since) })
+	bySection := map[*Section][]Waiter{}
+	for _, w := range waits {
+		s := (*Section)(unsafe.Pointer(w.Lock))
+		bySection[s] = append(bySection[s], Waiter{Goroutine{ID: w.Goroutine}, now - w.Since, w})
+	}
+	return bySection
 }
 
 // holder returns the goroutine that holds s, or 0, and the depth.

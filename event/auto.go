@@ -22,13 +22,14 @@ type Auto struct {
 // A thread suspended through package thread is passed over; a Set given to one that
 // has been frozen by force is spent.
 func (e *Auto) Set() {
-	if e.waiters.WakeOne() {
+	if e.waiters.Wake(waitq.Woken) {
 		return
 	}
 	e.set.Store(true)
 	// Whoever arrived in between may have missed the flag. Taking it back to
-	// hand it over would let a TryWait see a set event as clear, so they all look again.
-	e.waiters.NudgeAll()
+	// hand it over would let a TryWait see a set event as clear, so they look again until one has it.
+	for e.set.Load() && e.waiters.Wake(waitq.Nudged) {
+	}
 }
 
 // Reset clears e.
@@ -54,8 +55,8 @@ func (e *Auto) WaitContext(ctx context.Context) error { return waitContext(ctx, 
 
 func (e *Auto) wait(limit waitq.Limit) bool {
 	for !limit.Expired() {
-		w := e.waiters.Join(&limit)
-		if sleep(w, !e.set.Load(), &limit) == waitq.Woken || !limit.Expired() && e.TryWait() {
+		w := waitq.NewWaiter()
+		if sleep(w, e.enlist(w), &limit) == waitq.Woken || !limit.Expired() && e.TryWait() {
 			return true
 		}
 	}

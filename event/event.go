@@ -3,7 +3,8 @@
 //
 // A wait never ends without a Set or its own limit. Set never waits for a
 // waiter, and a waiter costs no OS thread. In a testing/synctest bubble a waiter
-// is durably blocked, as in [sync.Cond.Wait].
+// is durably blocked, as in [sync.Cond.Wait], and as there, to wake it from outside
+// the bubble is a fatal error.
 package event
 
 import (

@@ -346,22 +346,6 @@ func TestOneEventServesBubblesInTurnAndGoroutinesOutside(t *testing.T) {
 	})
 }
 
-func TestSetFromOutsideFreesAWaiterInABubble(t *testing.T) {
-	eachEventAndWait(t, func(t *testing.T, e event.Event, w wait) {
-		asleep := make(chan struct{})
-		set := testenv.Go(func() {
-			<-asleep
-			e.Set()
-		})
-		locktest.Bubble(t, func(t *testing.T) {
-			ended := queue(1, w.on(t, e))
-			close(asleep)
-			<-set
-			assert.Equal(t, []bool{true}, ended())
-		})
-	})
-}
-
 func TestDoneIsClosedByTheNextSetAndStaysClosed(t *testing.T) {
 	var e event.Manual
 	for range 2 {

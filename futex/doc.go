@@ -30,5 +30,6 @@
 // # Tests
 //
 // In a testing/synctest bubble a waiter is durably blocked, as in sync.Cond.Wait,
-// and timeouts follow the bubble's clock.
+// and timeouts follow the bubble's clock. A wake from outside the bubble takes effect
+// when that clock next moves.
 package futex

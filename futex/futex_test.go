@@ -252,7 +252,7 @@ func TestWakeCrossesTheEdgeOfABubble(t *testing.T) {
 			asleep.Store(false)
 		})
 		synctest.Test(t, func(t *testing.T) {
-			go func() { assert.True(t, c.WaitFor(&inside, 0, time.Hour)) }()
+			woken := testenv.Go(func() { assert.True(t, c.WaitFor(&inside, 0, 24*time.Hour)) })
 			synctest.Wait()
 			asleep.Store(true)
 			outside.Store(1)
@@ -260,6 +260,7 @@ func TestWakeCrossesTheEdgeOfABubble(t *testing.T) {
 			for asleep.Load() { // Running keeps the bubble's clock still.
 				runtime.Gosched()
 			}
+			<-woken
 		})
 		testenv.Receive(t, "the goroutine outside", partner)
 	})

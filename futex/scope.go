@@ -52,7 +52,7 @@ func (s *scope) wait(addr *atomic.Uint32, old uint32, limit waitq.Limit) bool {
 // admit reports whether the caller may sleep in the kernel, and counts it if so.
 // A sleeper there would stop a fake clock, such as a synctest bubble's.
 func (s *scope) admit() bool {
-	if !s.hasKernel() || waitq.FakeTime || sched.InBubble() {
+	if !s.hasKernel() || sched.FakeTime || sched.InBubble() {
 		return false
 	}
 	if s.sleepers.Add(1) > maxSleepers {

@@ -17,6 +17,7 @@ import (
 	"github.com/threadcritical/threadcritical/critical/cabi/internal/ctest"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/record"
 )
 
 var sides = map[string]sync.Locker{"Go": section, "C": ctest.Locker{}}
@@ -173,13 +174,7 @@ func TestParkedGoroutinesFollowACHolderWithoutCostingThreads(t *testing.T) {
 	for range waiters {
 		group.Go(func() { critical.Do(func() { entered++ }) })
 	}
-	testenv.Eventually(t, "all to wait", func() bool {
-		n := 0
-		for range state.Section.Lock.Waiters() {
-			n++
-		}
-		return n >= waiters
-	})
+	testenv.Eventually(t, "all to wait", func() bool { return len(record.Waits()) >= waiters })
 	assert.Less(t, testenv.Threads()-threads, waiters/5)
 	holder.Stop()
 	testenv.Finishes(t, "the waiters", group.Wait)

@@ -7,8 +7,9 @@ import (
 	"github.com/threadcritical/threadcritical/event"
 )
 
-func Mutex(threadcritical.Mutex) {}
-func Cond(threadcritical.Cond)   {}
-func Section(critical.Section)   {}
-func Auto(event.Auto)            {}
-func Manual(event.Manual)        {}
+func Mutex(threadcritical.Mutex)     {}
+func RWMutex(threadcritical.RWMutex) {}
+func Cond(threadcritical.Cond)       {}
+func Section(critical.Section)       {}
+func Auto(event.Auto)                {}
+func Manual(event.Manual)            {}

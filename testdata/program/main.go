@@ -23,7 +23,7 @@ func main() {
 		Unlock()
 		LockContext(context.Context) error
 	}
-	l := map[string]lock{"Mutex": new(threadcritical.Mutex), "Section": new(critical.Section), "Global": critical.Global()}[os.Args[1]]
+	l := map[string]lock{"Mutex": new(threadcritical.Mutex), "RWMutex": new(threadcritical.RWMutex), "Section": new(critical.Section), "Global": critical.Global()}[os.Args[1]]
 	var held, mayLeave event.Manual
 	go func() {
 		l.Lock()

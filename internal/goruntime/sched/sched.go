@@ -1,10 +1,12 @@
-// Package sched is the only door to Go's scheduler: spinning, yielding, the
-// monotonic clock, and parking a goroutine. Outside -race builds, it links only to
-// names that the runtime has marked as kept for outside users.
+// Package sched is what the locks ask of Go's scheduler: the real clock, when and how
+// to spin, and which synctest bubble a goroutine is in. It links only to names that the
+// runtime has marked as kept for outside users.
 package sched
 
 import (
+	"bytes"
 	"runtime"
+	"strconv"
 	"time"
 	_ "unsafe" // for go:linkname
 )
@@ -17,9 +19,6 @@ func procyield(cycles uint32)
 
 //go:linkname canSpin sync.runtime_canSpin
 func canSpin(attempt int) bool
-
-//go:linkname goyield runtime.goyield
-func goyield()
 
 // Now reads the real monotonic clock, even inside a synctest bubble.
 func Now() time.Duration { return time.Duration(nanotime()) }
@@ -38,13 +37,21 @@ func Pause(d time.Duration) {
 	procyield(uint32(max(d, 1)))
 }
 
-// Yield runs the goroutines queued on this P, starting with the one most
-// recently readied, and then returns.
-func Yield() { goyield() }
-
 // InBubble reports whether the caller runs inside a testing/synctest bubble,
 // the one place where the time has no monotonic reading.
 func InBubble() bool {
 	now := time.Now()
 	return now == now.Round(0) //nolint:staticcheck // Equal ignores the very reading that is compared here.
+}
+
+// Bubble returns the number of the caller's synctest bubble, or 0 outside one.
+// Only a stack dump shows it, so inside a bubble this takes microseconds.
+func Bubble() uint32 {
+	if !InBubble() {
+		return 0
+	}
+	dump := make([]byte, 128)
+	_, number, _ := bytes.Cut(dump[:runtime.Stack(dump, false)], []byte("synctest bubble "))
+	id, _ := strconv.Atoi(string(number[:len(number)-len(bytes.TrimLeft(number, "0123456789"))]))
+	return uint32(id)
 }

@@ -18,6 +18,7 @@ func ExampleKinds() {
 	}
 	// Output:
 	// Mutex 4
+	// RWMutex 4
 	// Section 4
 	// Global 4
 }

@@ -63,6 +63,16 @@ func Futiles() []Futile {
 			return l.TryLockFor, l.LockContext
 		})
 	}
+	add("RWMutex reader", func(tb testing.TB) (func(time.Duration) bool, func(context.Context) error) {
+		rw := new(threadcritical.RWMutex)
+		Hold(tb, rw)
+		return rw.TryRLockFor, rw.RLockContext
+	})
+	add("RWMutex writer behind a reader", func(testing.TB) (func(time.Duration) bool, func(context.Context) error) {
+		rw := new(threadcritical.RWMutex)
+		rw.RLock()
+		return rw.TryLockFor, rw.LockContext
+	})
 	add("Cond", func(testing.TB) (func(time.Duration) bool, func(context.Context) error) {
 		c := threadcritical.NewCond(new(threadcritical.Mutex))
 		c.L.Lock()

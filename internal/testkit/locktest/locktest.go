@@ -36,6 +36,7 @@ type Kind struct {
 func Kinds() []Kind {
 	return []Kind{
 		{"Mutex", func() Lock { return new(threadcritical.Mutex) }},
+		{"RWMutex", func() Lock { return new(threadcritical.RWMutex) }},
 		{"Section", func() Lock { return new(critical.Section) }},
 		{"Global", func() Lock { return critical.Global() }},
 	}
@@ -114,8 +115,11 @@ func State(l Lock) *lockstate.Lock { return (*lockstate.Lock)(reflect.ValueOf(l)
 
 // Waiters returns how many goroutines have gone to sleep waiting for l.
 func Waiters(l Lock) (n int) {
-	for range State(l).Waiters() {
-		n++
+	if room := State(l).Room(); room != nil {
+		n = room.Front.Len() + room.Back.Len() + room.Readers.Len()
+	}
+	if State(l).IsGlobal() {
+		n += int(lockstate.GlobalSection().Sleep.Sleepers.Load())
 	}
 	return n
 }
@@ -140,9 +144,16 @@ func IsFree(l Lock) (free bool) {
 func RequireAtRest(tb testing.TB, l Lock) {
 	tb.Helper()
 	require.Zero(tb, Waiters(l), "waiters were left behind")
+	if !State(l).IsGlobal() {
+		require.Zero(tb, State(l).Wanted, "a request was left behind")
+		require.Nil(tb, State(l).Room(), "the room was left behind")
+	}
 	// Lock comes first, since TryLock would clear away a stale reservation.
 	testenv.Finishes(tb, "Lock of a lock at rest", func() { Visit(l, Lock.Lock) })
 	require.True(tb, IsFree(l), "the lock was left held")
+	if !State(l).IsGlobal() {
+		require.True(tb, reflect.ValueOf(l).Elem().IsZero(), "an idle lock differs from a new one: %+v", l)
+	}
 }
 
 // Visit takes l and releases it.

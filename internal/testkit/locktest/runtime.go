@@ -11,9 +11,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/petermattis/goid"
-
-	"github.com/threadcritical/threadcritical/critical"
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
@@ -38,8 +35,7 @@ func Bubble(t *testing.T, test func(*testing.T)) {
 	synctest.Test(t, test)
 }
 
-// A goroutine that starts a collection waits in "semacquire" too, but not through package sync.
-var asleep = regexp.MustCompile(`^goroutine .*\[(sync\.|chan receive|select|syscall|semacquire.*\nsync\.)`)
+var asleep = regexp.MustCompile(`^goroutine .*\[(sync\.|chan receive|select|syscall)`)
 
 // GoAsleep is [testenv.Go], but returns only once the goroutine is parked or in a system call.
 func GoAsleep(tb testing.TB, f func()) <-chan struct{} {
@@ -88,13 +84,4 @@ func PanicOf(f func()) (message string) {
 	}()
 	f()
 	return ""
-}
-
-// NeedFastID skips the test if l has owners, and this system can name a goroutine
-// only by a stack dump, which allocates.
-func NeedFastID(tb testing.TB, l Lock) {
-	tb.Helper()
-	if _, owned := l.(*critical.Section); owned && testing.AllocsPerRun(10, func() { goid.Get() }) > 0 {
-		tb.Skipf("no fast goroutine id on %s", runtime.GOARCH)
-	}
 }

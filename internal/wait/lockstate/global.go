@@ -55,10 +55,7 @@ func (s *Section) KnownHolder() *Thread {
 	return (*Thread)(threadlocal.FindEqual(&ThreadRecord, &s.owner))
 }
 
-var (
-	unlinked   Global
-	globalRoom Room
-)
+var unlinked Global
 
 // GlobalSection returns the state of the global section.
 func GlobalSection() *Global {

@@ -3,7 +3,6 @@ package lockstate_test
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +12,6 @@ import (
 	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
-	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
 func ExampleSection_Holder() {
@@ -27,36 +25,29 @@ func ExampleSection_Holder() {
 	// 7 3
 }
 
-func TestRacersAgreeOnOneRoom(t *testing.T) {
+func TestRacersAgreeOnOneRoomWhichTheLastToLeaveDrops(t *testing.T) {
 	for range 1000 {
 		var l lockstate.Lock
 		require.Nil(t, l.Room())
 		rooms := make([]*lockstate.Room, 4)
-		<-locktest.Crowd(len(rooms), func(i int) { rooms[i] = l.EnsureRoom() })
+		<-locktest.Crowd(len(rooms), func(i int) { rooms[i] = l.Join() })
 		for _, room := range rooms {
 			require.Same(t, l.Room(), room)
+			room.Leave()
 		}
+		require.Nil(t, l.Room())
 	}
 }
 
-func TestWaitersAreListedAndWokenInTheOrderOfTheirTurns(t *testing.T) {
-	var l lockstate.Lock
-	require.Empty(t, slices.Collect(l.Waiters()))
-	room := l.EnsureRoom()
-	waiters := []*waitq.Waiter{waitq.NewWaiter(), waitq.NewWaiter(), waitq.NewWaiter()}
-	room.InOS.Push(waiters[0])
-	room.Back.Push(waiters[2])
-	room.Front.Push(waiters[1])
-	for range l.Waiters() {
-		break // The iterator must stop when told to.
-	}
-	for ; len(waiters) > 1; waiters = slices.Delete(waiters, 1, 2) {
-		require.True(t, slices.Equal(waiters, slices.Collect(l.Waiters())))
-		require.True(t, room.HasParked())
-		require.True(t, room.WakeParked())
-	}
-	require.False(t, room.HasParked(), "a sleeper in the OS is not parked")
-	require.False(t, room.WakeParked())
+func TestRoomThatEveryoneHasLeftShowsNothingOfItsLock(t *testing.T) {
+	l := lockstate.Lock{Held: lockstate.Locked, Wanted: lockstate.WakeParked}
+	room := l.Join()
+	held, wanted := room.Inspect()
+	require.Equal(t, []uint32{l.Held, l.Wanted}, []uint32{held, wanted})
+	room.Leave()
+	held, wanted = room.Inspect()
+	require.Zero(t, held|wanted)
+	require.NotSame(t, room, l.Join())
 }
 
 // C may own the global section's memory, where the collector would not see a pointer.

@@ -8,11 +8,8 @@ import (
 // MaxDepth is the most levels that one owner can hold.
 const MaxDepth = math.MaxInt32
 
-// Bits of [Section.Flags].
-const (
-	ByThread = 1 << iota // The owner is an OS thread. Set from the start, or never.
-	Listed               // The diagnostics know of this section.
-)
+// ByThread, in [Section.Flags], says that the owner is an OS thread. It is set from the start, or never.
+const ByThread = 1
 
 // A Section is the state of a reentrant lock. Only the holder of Lock writes
 // owner and extra, so whoever reads its own id there is the holder.

@@ -11,18 +11,18 @@ import (
 )
 
 // Wait parks the caller through sleep, one of the Sleep methods of a waiter, if
-// *word == old. It reports whether a wake was spent on it or the word differed.
+// *word == old. It reports whether a wake reached it or the word differed.
 func Wait(word *atomic.Uint32, old uint32, limit *waitq.Limit, sleep func(*waitq.Waiter, *waitq.Limit) waitq.Outcome) bool {
 	queue := addUsers(word, +1)
 	defer addUsers(word, -1)
-	waiter := waitq.NewWaiter()
+	waiter := waitq.NewSharedWaiter()
 	queue.Push(waiter)
 	// A waker changes the word and then looks for the queue, the reverse of this order.
 	if word.Load() != old {
 		waiter.Withdraw()
 		return true
 	}
-	return sleep(waiter, limit) == waitq.Woken
+	return sleep(waiter, limit) != waitq.Withdrawn
 }
 
 // Wake wakes up to n of those parked on word, longest first, and returns how many
@@ -30,7 +30,7 @@ func Wait(word *atomic.Uint32, old uint32, limit *waitq.Limit, sleep func(*waitq
 func Wake(word *atomic.Uint32, n int) (woken int) {
 	entries, i := find(bucketOf(word).Load(), word)
 	// Stopping at the present number keeps a large n from chasing those who wait again.
-	for i >= 0 && woken < min(n, entries[i].users) && entries[i].queue.WakeOne() {
+	for i >= 0 && woken < min(n, entries[i].users) && entries[i].queue.Wake(waitq.Woken) {
 		woken++
 	}
 	return woken

@@ -46,7 +46,27 @@ func (l *Limit) Within(d time.Duration) Limit {
 	return Limit{ctx: l.ctx, deadline: time.Now().Add(l.Clamp(d))}
 }
 
-// needsCallback reports whether a sleep must be ended by another goroutine when l runs out.
-func (l *Limit) needsCallback() bool { return l.timed() || l.ctx != nil && InBubble() }
-
 func (l *Limit) timed() bool { return l.deadline != (time.Time{}) }
+
+// await returns when ready is closed or l runs out.
+func (l *Limit) await(ready <-chan struct{}) {
+	if l.Endless() {
+		<-ready
+		return
+	}
+	var done <-chan struct{}
+	if l.ctx != nil {
+		done = l.ctx.Done()
+	}
+	var timeout <-chan time.Time
+	if l.timed() {
+		timer := time.NewTimer(time.Until(l.deadline))
+		defer timer.Stop()
+		timeout = timer.C
+	}
+	select {
+	case <-ready:
+	case <-done:
+	case <-timeout:
+	}
+}

@@ -41,7 +41,7 @@ func TestSleepThatRunsOutTakesNoWake(t *testing.T) {
 			var q waitq.Queue
 			testenv.Finishes(t, "the sleep", func() { assert.Equal(t, waitq.Withdrawn, sleep(push(&q, 1)[0], &limit)) })
 			require.True(t, limit.Expired())
-			require.False(t, q.WakeOne())
+			require.False(t, q.Wake(waitq.Woken))
 		}
 	})
 }

@@ -1,6 +1,6 @@
 //go:build !faketime
 
-package waitq
+package sched
 
 // FakeTime is false: the clock runs by itself.
 const FakeTime = false

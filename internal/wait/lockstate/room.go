@@ -1,0 +1,106 @@
+package lockstate
+
+import (
+	"runtime"
+	"sync/atomic"
+
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
+	"github.com/threadcritical/threadcritical/internal/wait/waitq"
+)
+
+// A Room is where the goroutines of one lock wait. The first that has to sleep makes it,
+// and the last to leave drops it. Only the lock leads to it, so that Go's leak profile
+// can tell when nobody is left to wake them.
+type Room struct {
+	Front   waitq.Queue // Woken before, and lost the lock to another; served first.
+	Back    waitq.Queue // The rest, but for readers.
+	Readers waitq.Queue
+
+	// Answering is true from a wake until the woken waiter has taken the lock, asked again or
+	// left. Meanwhile nobody else asks, and Unlock stays on its fast path.
+	Answering atomic.Bool
+
+	Wakes atomic.Uint32 // Counts wakes, to show the watchdog that the lock is moving.
+	Watch atomic.Uint32 // Twice the number of calls to the watchdog, plus one while it watches.
+
+	Users     Refs // The calls that have joined.
+	inspected atomic.Bool
+	lock      *Lock
+}
+
+// Refs counts the users of an object. Once it has fallen to 0 it stays there.
+type Refs struct{ atomic.Int32 }
+
+// TryAdd counts one more user, unless there are none left.
+func (r *Refs) TryAdd() bool {
+	for n := r.Load(); n > 0; n = r.Load() {
+		if r.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+	return false
+}
+
+var globalRoom atomic.Pointer[Room]
+
+func (l *Lock) roomPointer() *atomic.Pointer[Room] {
+	if l.IsGlobal() {
+		return &globalRoom
+	}
+	return &l.room
+}
+
+// Room returns the room of l, or nil if nobody sleeps. The race detector does not see it
+// read l, which the next holder may be resetting while an Unlock is still under way.
+func (l *Lock) Room() *Room {
+	race.Disable()
+	r := l.roomPointer().Load()
+	race.Enable()
+	if r != nil {
+		race.Acquire(r)
+	}
+	return r
+}
+
+// Join returns the room of l, which stays its room until the caller calls [Room.Leave].
+func (l *Lock) Join() *Room {
+	for {
+		old := l.Room()
+		if old != nil && old.Users.TryAdd() {
+			return old
+		}
+		r := &Room{lock: l}
+		r.Users.Store(1)
+		race.Release(r)
+		if l.roomPointer().CompareAndSwap(old, r) {
+			return r
+		}
+	}
+}
+
+// Leave undoes [Lock.Join].
+func (r *Room) Leave() {
+	if r.Users.Add(-1) == 0 {
+		r.lock.roomPointer().CompareAndSwap(r, nil)
+		for r.inspected.Load() {
+			runtime.Gosched() // For two loads by the watchdog, which is no waiter.
+		}
+	}
+}
+
+// Inspect reads the words of r's lock for the watchdog, or returns zeros if everyone has
+// left. Leave waits for it, so that no lock is read after its last call has returned.
+func (r *Room) Inspect() (held, wanted uint32) {
+	r.inspected.Store(true)
+	if r.Users.Load() > 0 {
+		held, wanted = atomic.LoadUint32(&r.lock.Held), atomic.LoadUint32(&r.lock.Wanted)
+	}
+	r.inspected.Store(false)
+	return held, wanted
+}
+
+// SharedWithC reports whether C code may hold r's lock.
+func (r *Room) SharedWithC() bool { return r.lock.SharedWithC() }
+
+// HasParked reports whether a goroutine is parked in r.
+func (r *Room) HasParked() bool { return !r.Back.Empty() || !r.Front.Empty() || !r.Readers.Empty() }

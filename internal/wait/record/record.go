@@ -1,0 +1,85 @@
+// Package record keeps, for the diagnostics, a list of the goroutines that sleep
+// waiting for a lock. Waiters add to it, so it has no lock of its own.
+package record
+
+import (
+	"sync/atomic"
+	"time"
+	"weak"
+
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+)
+
+// A Wait is one call's wait for a lock. It is never used twice.
+type Wait struct {
+	Lock      *lockstate.Lock
+	Goroutine int64
+	Since     time.Duration // By sched.Now.
+
+	entry *entry
+	// The runtime searches a list of all the weak pointers into a span to add one. Larger objects keep that short.
+	_ [96]byte
+}
+
+// An entry leads to its Wait only weakly. Otherwise the lock would always be
+// reachable, and Go's leak profile would never list its waiters.
+type entry struct {
+	wait  weak.Pointer[Wait]
+	ended atomic.Bool
+	next  atomic.Pointer[entry]
+}
+
+var list struct {
+	first   atomic.Pointer[entry]
+	pruneIn atomic.Int64 // Additions that may pass before the next pruning.
+	pruning atomic.Bool  // Nobody waits for it, so a frozen pruner only lets the list grow.
+}
+
+// Begin lists the caller as a waiter for l, until it calls [Wait.End].
+func Begin(l *lockstate.Lock) *Wait {
+	e := new(entry)
+	w := &Wait{Lock: l, Goroutine: goroutine.ID(), Since: sched.Now(), entry: e}
+	e.wait = weak.Make(w)
+	for {
+		first := list.first.Load()
+		e.next.Store(first)
+		if list.first.CompareAndSwap(first, e) {
+			break
+		}
+	}
+	if list.pruneIn.Add(-1) < 0 && list.pruning.CompareAndSwap(false, true) {
+		prune(e)
+		list.pruning.Store(false)
+	}
+	return w
+}
+
+// End takes w off the list.
+func (w *Wait) End() { w.entry.ended.Store(true) }
+
+// prune unlinks the ended waits after kept. Preconditions: the caller has set list.pruning.
+func prune(kept *entry) {
+	const slack = 64
+	live := int64(0)
+	for e := kept.next.Load(); e != nil; e = kept.next.Load() {
+		if e.ended.Load() {
+			kept.next.Store(e.next.Load())
+		} else {
+			kept = e
+			live++
+		}
+	}
+	list.pruneIn.Store(slack + live)
+}
+
+// Waits returns the waits under way, newest first.
+func Waits() (waits []*Wait) {
+	for e := list.first.Load(); e != nil; e = e.next.Load() {
+		if w := e.wait.Value(); w != nil && !e.ended.Load() {
+			waits = append(waits, w)
+		}
+	}
+	return waits
+}

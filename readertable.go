@@ -1,0 +1,152 @@
+package threadcritical
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
+	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+)
+
+// Readers that collide spread out over a table of counts, one to a cache line. Only the sum
+// means anything: stacks move, and any goroutine may unlock. A writer gathers the table back
+// into the lock's word and drops it, by steps that anyone can repeat if that writer is frozen.
+const (
+	slotsPerP = 4
+	maxSlots  = 64
+
+	// A table costs about as much as this many collisions. Making one at random, at that rate,
+	// needs no count in the lock, and makes few where writes would soon drop them.
+	collisionsPerTable = 32
+
+	slotSealed = 1 // The count will never change again.
+	oneInSlot  = 2
+	slotFull   = maxReaders / maxSlots / 2 * oneInSlot
+	slotClosed = slotSealed | slotFull
+)
+
+type readerTable struct {
+	// An odd number that sends stacks to slots. It is 0 until the lock has the spread bit.
+	multiplier atomic.Uint32
+	shift      uint32
+	slots      []readerSlot
+
+	// Those who are gathering it, plus one until that is done. It keeps its place in the lock
+	// until then, so that a gatherer who stalled cannot mistake a later table's spread bit for its own.
+	users lockstate.Refs
+}
+
+type readerSlot struct {
+	count atomic.Uint32
+	_     [60]byte
+}
+
+// openTable returns the table that readers may use, or nil.
+func (rw *RWMutex) openTable() *readerTable {
+	if race.Enabled {
+		return nil // The detector would take the table's publication for an order among readers.
+	}
+	return rw.table.Load()
+}
+
+func (t *readerTable) own() *readerSlot {
+	return &t.slots[uint32(stackHash())*t.multiplier.Load()>>(t.shift&31)]
+}
+
+// tryEnter counts the caller in its slot, and reports whether it could at the first attempt.
+func (t *readerTable) tryEnter() bool {
+	slot := t.own()
+	n := slot.count.Load()
+	return n&slotClosed == 0 && t.multiplier.Load() != 0 && slot.count.CompareAndSwap(n, n+oneInSlot)
+}
+
+// enter persists where tryEnter collides, and now and then deals the slots anew.
+func (t *readerTable) enter() bool {
+	for !t.tryEnter() {
+		if t.multiplier.Load() == 0 || t.own().count.Load()&slotClosed != 0 {
+			return false
+		}
+		if rand.N(collisionsPerTable) == 0 {
+			t.shuffle()
+		}
+	}
+	return true
+}
+
+func (t *readerTable) shuffle() { t.multiplier.Store(rand.Uint32() | 1) }
+
+// leave takes a reader out of s, and reports whether it could. No count goes below zero,
+// so a surplus RUnlock is caught at once.
+func (s *readerSlot) leave() bool {
+	for n := s.count.Load(); n != 0 && n&slotSealed == 0; n = s.count.Load() {
+		if s.count.CompareAndSwap(n, n-oneInSlot) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *readerSlot) occupied() bool { return s.count.Load() >= oneInSlot }
+
+// inTable reports whether found is true of some slot. If not, the readers may merely have moved
+// while it looked, so it gathers them where the caller can tell for certain.
+func (rw *RWMutex) inTable(found func(*readerSlot) bool) bool {
+	if t := rw.openTable(); t != nil {
+		for i := range t.slots {
+			if found(&t.slots[i]) {
+				return true
+			}
+		}
+	}
+	rw.gather()
+	return false
+}
+
+func (rw *RWMutex) maybeSpread() {
+	if !race.Enabled && rand.N(collisionsPerTable) == 0 && rw.table.Load() == nil {
+		rw.spreadOut()
+	}
+}
+
+// spreadOut gives rw a table, unless a writer waits. Preconditions: the caller is a reader.
+func (rw *RWMutex) spreadOut() {
+	order := bits.Len(uint(min(slotsPerP*runtime.GOMAXPROCS(0), maxSlots) - 1))
+	t := &readerTable{shift: uint32(32 - order), slots: make([]readerSlot, 1<<order)}
+	t.users.Store(1)
+	if !rw.table.CompareAndSwap(nil, t) {
+		return
+	}
+	for held := rw.m.held(); held >= oneReader && held&awaited == 0; held = rw.m.held() {
+		if rw.m.move(held, held|spread) {
+			t.shuffle()
+			return
+		}
+	}
+	rw.letGo(t)
+}
+
+// gather seals the table, if there is one, and moves its readers to the lock's word.
+func (rw *RWMutex) gather() {
+	t := rw.openTable()
+	if t == nil || !t.users.TryAdd() {
+		return
+	}
+	for held := rw.m.held(); held&spread != 0; held = rw.m.held() {
+		var readers uint32
+		for i := range t.slots {
+			readers += t.slots[i].count.Or(slotSealed) / oneInSlot
+		}
+		if rw.m.move(held, held-spread+readers*oneReader) {
+			rw.letGo(t)
+		}
+	}
+	rw.letGo(t)
+}
+
+func (rw *RWMutex) letGo(t *readerTable) {
+	if t.users.Add(-1) == 0 {
+		rw.table.CompareAndSwap(t, nil)
+	}
+}
