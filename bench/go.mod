@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12
+	github.com/puzpuzpuz/xsync/v4 v4.6.0
 	github.com/sasha-s/go-deadlock v0.3.9
 	github.com/threadcritical/threadcritical v0.0.0
 	github.com/stretchr/testify v1.12.1

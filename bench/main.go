@@ -29,8 +29,8 @@ func allCases() []measure.Case {
 	if checking {
 		return lockcheckCases(1_000_000)
 	}
-	return slices.Concat(uncontendedCases(), gridCases(), waitingCases(), condCases(), pingPongCases(),
-		boundCallCases(), programCases())
+	return slices.Concat(uncontendedCases(), uncontendedRWCases(), assertionCases(), gridCases(), waitingCases(),
+		rwCases(), condCases(), pingPongCases(), boundCallCases(), programCases())
 }
 
 type options struct {

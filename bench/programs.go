@@ -30,9 +30,12 @@ func programCases() []measure.Case {
 		}
 	}
 	add("program", "sharded counters", programs.ShardedCounters, withsync.ShardedCounters, [2]int{8, 8})
+	add("program", "sharded map", programs.ShardedMap, withsync.ShardedMap)
+	add("program", "read-mostly cache", programs.ReadMostlyCache, withsync.ReadMostlyCache)
 	add("program", "LRU cache", programs.LRUCache, withsync.LRUCache)
 	add("program", "logger", programs.Logger, withsync.Logger)
 	add("program", "work queue", programs.WorkQueue, withsync.WorkQueue)
 	add("held-out", "connection pool", programs.ConnectionPool, withsync.ConnectionPool)
+	add("held-out", "message broker", programs.Broker, withsync.Broker)
 	return cases
 }

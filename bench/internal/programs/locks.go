@@ -8,7 +8,8 @@ package programs
 import "github.com/threadcritical/threadcritical"
 
 type (
-	mutex = threadcritical.Mutex
+	mutex   = threadcritical.Mutex
+	rwMutex = threadcritical.RWMutex
 )
 
 var newCond = threadcritical.NewCond

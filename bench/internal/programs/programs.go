@@ -9,23 +9,79 @@ import (
 	"github.com/threadcritical/threadcritical/bench/internal/measure"
 )
 
+type shard[Lock mutex | rwMutex] struct {
+	mu    Lock
+	items map[uint64]uint64
+	_     [64]byte
+}
+
+func newShards[Lock mutex | rwMutex]() *[16]shard[Lock] {
+	var shards [16]shard[Lock]
+	for i := range shards {
+		shards[i].items = map[uint64]uint64{}
+	}
+	return &shards
+}
+
 // ShardedCounters looks a count up in one of 16 shards, and one time in eight adds to it.
 func ShardedCounters() func(random uint64) {
-	shards := make([]struct {
-		mu     mutex
-		counts map[uint64]uint64
-		_      [64]byte
-	}, 16)
-	for i := range shards {
-		shards[i].counts = map[uint64]uint64{}
-	}
+	shards := newShards[mutex]()
 	return func(random uint64) {
 		key := random >> 50
 		shard := &shards[key%16]
 		shard.mu.Lock()
 		defer shard.mu.Unlock()
-		if old := shard.counts[key]; random>>40%8 == 0 {
-			shard.counts[key] = old + 1
+		if old := shard.items[key]; random>>40%8 == 0 {
+			shard.items[key] = old + 1
+		}
+	}
+}
+
+// ShardedMap reads from one of 16 shards, or one time in eight writes to it.
+func ShardedMap() func(random uint64) {
+	shards := newShards[rwMutex]()
+	return func(random uint64) {
+		key := random >> 50
+		shard := &shards[key%16]
+		if random>>40%8 == 0 {
+			shard.mu.Lock()
+			defer shard.mu.Unlock()
+			shard.items[key] = key
+			return
+		}
+		shard.mu.RLock()
+		defer shard.mu.RUnlock()
+		if value, ok := shard.items[key]; ok && value != key {
+			panic("the map is corrupt")
+		}
+	}
+}
+
+// ReadMostlyCache looks up one of 512 host names. One request in 2,048 drops
+// its entry instead, and the next to miss it computes it again.
+func ReadMostlyCache() func(random uint64) {
+	var mu rwMutex
+	hosts, addresses, resolve := make([]string, 512), map[string]string{}, measure.WorkOf(time.Microsecond)
+	for i := range hosts {
+		hosts[i] = "host-" + strconv.Itoa(i) + ".example.com"
+		addresses[hosts[i]] = "192.0.2.1"
+	}
+	return func(random uint64) {
+		host := hosts[random>>55]
+		if random>>40%2048 == 0 {
+			mu.Lock()
+			delete(addresses, host)
+			mu.Unlock()
+			return
+		}
+		mu.RLock()
+		_, cached := addresses[host]
+		mu.RUnlock()
+		if !cached {
+			resolve.Do()
+			mu.Lock()
+			addresses[host] = "192.0.2.1"
+			mu.Unlock()
 		}
 	}
 }

@@ -4,7 +4,8 @@ package programs
 import "sync"
 
 type (
-	mutex = sync.Mutex
+	mutex   = sync.Mutex
+	rwMutex = sync.RWMutex
 )
 
 var newCond = sync.NewCond
