@@ -22,18 +22,35 @@ const listFile = "operations.txt"
 
 var update = flag.Bool("update", false, "rewrite "+listFile)
 
+// A source is a file of the protocol.
+type source struct {
+	file string
+	only []string // The functions that count, if not all do.
+}
+
 var (
-	goFiles = []string{
-		"mutex.go", "unlock_amd64.go", "unlock_other.go", "contend.go", "contend_bubble.go",
-		"contend_os.go", "spin.go", "fairness.go", "release.go", "watchdog.go",
+	// The other functions of mutex.go and rwmutex.go are one swap and a call into the rest.
+	// Nothing in spin.go counts: whatever it does, the model lets a waiter try or not.
+	goSources = []source{
+		{"mutex.go", []string{"held", "move", "take"}},
+		{"rwmutex.go", []string{"Downgrade"}},
+		{file: "unlock_amd64.go"},
+		{file: "unlock_other.go"},
+		{file: "contend.go"},
+		{file: "contend_os.go"},
+		{file: "release.go"},
+		{file: "watchdog.go"},
+		{file: "readers.go"},
+		{file: "readertable.go"},
+		{file: "internal/wait/lockstate/room.go"},
 	}
 
-	// Calls that touch shared memory: sync/atomic, the room and its queues, the OS, and package thread.
+	// Calls that touch shared memory: sync/atomic, the queues, the OS, and package thread.
 	sharedCall = regexp.MustCompile(`\.((Load|Store|Swap|CompareAndSwap|Add|Or|And)(Uint32)?|` +
-		`Push|Withdraw|Waiting|SleepForLock|HasParked|WakeParked|Suspended|Block|(Try)?Unblock)$|^backEnd\.`)
+		`Push|Withdraw|SleepForLock|Empty|Wake|Suspended|Block|Unblock|spin)$|^backEnd\.`)
 	sharedField = regexp.MustCompile(`^(Held|Wanted)$`)
 	// Arguments that belong to the protocol. Tuning constants do not.
-	protocolValue = regexp.MustCompile(`^(true|false|lockstate\.\w+)$`)
+	protocolValue = regexp.MustCompile(`^(true|false|(lockstate|waitq)\.\w+|\w+First|newcomer|trying|woken)$`)
 
 	cFunction  = regexp.MustCompile(`(?ms)^\w[^\n(]*?(\w+)\([^\n]*\) \{\n(.*?)^\}`)
 	cComment   = regexp.MustCompile(`(?s)/\*.*?\*/`)
@@ -68,12 +85,12 @@ func goOperations(t *testing.T) string {
 		*ast.FuncDecl
 	}
 	var functions []function
-	for _, name := range goFiles {
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join("..", name), nil, parser.SkipObjectResolution)
+	for _, source := range goSources {
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join("..", source.file), nil, parser.SkipObjectResolution)
 		require.NoError(t, err)
 		for _, decl := range file.Decls {
-			if f, ok := decl.(*ast.FuncDecl); ok {
-				functions = append(functions, function{name, f})
+			if f, ok := decl.(*ast.FuncDecl); ok && (source.only == nil || slices.Contains(source.only, f.Name.Name)) {
+				functions = append(functions, function{filepath.Base(source.file), f})
 			}
 		}
 	}
@@ -97,6 +114,9 @@ func goOperations(t *testing.T) string {
 func operationsIn(body ast.Node, shared map[string]bool) (found []string) {
 	ast.Inspect(body, func(node ast.Node) bool {
 		switch node := node.(type) {
+		case *ast.IfStmt:
+			// What only the lockcheck tag turns on is no part of the protocol.
+			return !strings.HasPrefix(types.ExprString(node.Cond), "lockcheck.")
 		case *ast.CallExpr:
 			callee := types.ExprString(node.Fun)
 			path := strings.Split(callee, ".")
