@@ -183,7 +183,9 @@ func (b *builder) try(line ...string) (string, error) {
 	require.NoError(b.t, log.Close())
 	output, err := os.ReadFile(log.Name())
 	require.NoError(b.t, err)
-	return strings.ReplaceAll(string(output), "\r\n", "\n"), runErr
+	// Wine adds this when any program exits while one of its threads is starting.
+	printed, _, _ := strings.Cut(string(output), "wine client error:")
+	return strings.ReplaceAll(printed, "\r\n", "\n"), runErr
 }
 
 // run is try for a program that must succeed.
