@@ -20,7 +20,8 @@ const maxNameBytes = 1024
 // An option that cannot be honoured fails Start or Attach.
 type Options struct {
 	// Name shows in listings, top -H and debuggers. It has at most 1,024 bytes and no NUL.
-	// Linux shows the first 15 bytes and macOS the first 63.
+	// Linux shows the first 15 bytes and macOS the first 63. On Linux the name of the
+	// process's first thread shows only in this package, or it would rename the process.
 	Name string
 
 	// Priority is relative to that of the process. On Linux, raising it needs

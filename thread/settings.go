@@ -12,8 +12,7 @@ import (
 
 // settings are what a thread keeps about its OS thread.
 type settings struct {
-	name    atomic.Pointer[string]
-	changed atomic.Bool // The OS thread must not go back to Go's pool.
+	name atomic.Pointer[string]
 
 	// mu keeps the thread from finishing, and its OSID from going to another thread,
 	// during a system call that uses it. It is never held across a sleep or a safe point.
@@ -26,6 +25,11 @@ type settings struct {
 	cpuBefore time.Duration // Used by the OS thread before it was this thread's.
 	cpuTotal  time.Duration // Set on retiring.
 	cpuErr    error
+
+	// Only for an attached thread, which is given back as it was found.
+	attached   bool
+	mustNotEnd bool // The OS thread has child processes, which its end could kill.
+	undo       struct{ name, priority, affinity func() error }
 }
 
 // apply puts o in force on the calling OS thread, which is h's.
@@ -55,29 +59,60 @@ func (s *settings) apply(h *host, o *Options) error {
 }
 
 func (s *settings) setAffinity(cpus []int) error {
-	return s.noteChange(osthread.SetAffinity(s.osid, cpus))
+	return s.change(&s.undo.affinity, osthread.SaveAffinity, func() error { return osthread.SetAffinity(s.osid, cpus) })
 }
 
 func (s *settings) setPriority(p Priority) error {
-	if err := s.noteChange(osthread.SetPriority(s.osid, int(p))); err != nil {
+	// A lowered priority may be permanent, and the thread then ends with its goroutine.
+	if s.mustNotEnd {
+		if now, err := osthread.Priority(s.osid); err != nil || int(p) < now {
+			return fmt.Errorf("priority %v: the caller of Attach was locked to an OS thread that has child processes; use Start", p)
+		}
+	}
+	err := s.change(&s.undo.priority, osthread.SavePriority, func() error { return osthread.SetPriority(s.osid, int(p)) })
+	if err != nil {
 		return fmt.Errorf("priority %v: %w", p, err)
 	}
 	return nil
 }
 
 func (s *settings) setName(name string) error {
-	err := s.noteChange(osthread.SetName(s.osid, name))
+	err := s.change(&s.undo.name, osthread.SaveName, func() error { return osthread.SetName(s.osid, name) })
 	if err == nil {
 		s.name.Store(&name)
 	}
 	return err
 }
 
-func (s *settings) noteChange(err error) error {
+// change calls set. If that is the first change of its kind to an attached thread, it sets *undo.
+func (s *settings) change(undo *func() error, save func(osid int64) (func() error, error), set func() error) error {
+	if !s.attached || *undo != nil {
+		return set()
+	}
+	restore, saveErr := save(s.osid)
+	if saveErr != nil {
+		restore = func() error { return saveErr }
+	}
+	err := set()
 	if err == nil {
-		s.changed.Store(true)
+		*undo = restore
 	}
 	return err
+}
+
+// restore undoes the changes to an attached thread, and reports whether it could.
+//
+// Preconditions: the caller is on that thread, and no setter can succeed any more.
+func (s *settings) restore() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	restored := true
+	for _, undo := range []func() error{s.undo.name, s.undo.priority, s.undo.affinity} {
+		if undo != nil && undo() != nil {
+			restored = false
+		}
+	}
+	return restored
 }
 
 func (s *settings) cpuTime() (time.Duration, error) {

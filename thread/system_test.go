@@ -91,3 +91,28 @@ func TestAThousandThreadsLeaveNothingBehind(t *testing.T) {
 		t.Logf("threads %d to %d, handles %d to %d", threadsBefore, threads, handlesBefore, handles)
 	})
 }
+
+func TestAttachLeavesItsOSThreadAsItFoundIt(t *testing.T) {
+	read := func() settingsInOS {
+		name, nameErr := osthread.Name(osthread.Self())
+		level, priorityErr := osthread.Priority(osthread.Self())
+		assert.NoError(t, errors.Join(nameErr, priorityErr))
+		return settingsInOS{name, thread.Priority(level), availableCPUs(t)}
+	}
+	done := make(chan struct{})
+	require.NoError(t, osthread.Spawn(0, func() {
+		defer close(done)
+		before := read()
+		// Without privilege, Linux refuses the priority after the affinity has been set.
+		err := thread.Attach(func(*thread.Thread) error { return nil }, thread.Options{Affinity: before.cpus[:1], Priority: thread.High})
+		assert.True(t, err == nil || errors.Is(err, os.ErrPermission), err)
+		assert.Equal(t, before, read())
+
+		assert.NoError(t, thread.Attach(func(self *thread.Thread) error {
+			assert.Equal(t, "one", read().name)
+			return errors.Join(self.SetName("two"), self.SetAffinity(before.cpus[:1]))
+		}, thread.Options{Name: "one"}))
+		assert.Equal(t, before, read())
+	}))
+	testenv.Receive(t, "the checks", done)
+}

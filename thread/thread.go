@@ -131,8 +131,10 @@ func (t *Thread) spawn() error {
 // Attach adopts the calling goroutine and its OS thread, such as a C server's worker
 // or the main thread, for as long as run takes, and returns run's error. A nil run is as for [New].
 //
-// Changes of name, priority and affinity outlast Attach. After one, the goroutine stays
-// locked to its OS thread, so that Go never lends that thread to another.
+// Attach undoes changes of name, priority and affinity before it returns. If it cannot, as with
+// a lowered priority on Linux, the goroutine stays locked, so that Go never lends the thread to another.
+// On Linux, a goroutine that is not locked yet may first be moved to another OS thread.
+//
 // Attach fails on a goroutine that already is a thread, and with a StackSize.
 func Attach(run func(*Thread) error, options Options) error {
 	if current := Current(); current != nil {
@@ -146,9 +148,9 @@ func Attach(run func(*Thread) error, options Options) error {
 	if err := t.options.check(); err != nil {
 		return t.fail("Attach", err)
 	}
-	runtime.LockOSThread()
+	t.settings.attached, t.settings.mustNotEnd = true, osthread.Lock()
 	defer func() {
-		if !t.settings.changed.Load() {
+		if t.settings.restore() {
 			runtime.UnlockOSThread()
 		}
 	}()

@@ -13,6 +13,7 @@ import (
 var mutexInit, mutexDestroy, mutexTryLock, mutexUnlock, condInit, condSignal, condTimedWait uintptr
 
 //go:linkname syscall6 syscall.syscall6
+//go:uintptrescapes
 func syscall6(function, a1, a2, a3, a4, a5, a6 uintptr) (r1, r2 uintptr, err syscall.Errno)
 
 //go:uintptrescapes

@@ -39,4 +39,12 @@ BIND(·condAttrSetClock, condattr_setclock<>, libc_pthread_condattr_setclock)
 BIND(·condAttrDestroy, condattr_destroy<>, libc_pthread_condattr_destroy)
 #else
 BIND(·condTimedWait, cond_timedwait<>, libc_pthread_cond_timedwait_relative_np)
+BIND(·self, self<>, libc_pthread_self)
+BIND(·threadID, threadid<>, libc_pthread_threadid_np)
+BIND(·setName, setname<>, libc_pthread_setname_np)
+BIND(·getSchedParam, getschedparam<>, libc_pthread_getschedparam)
+BIND(·setSchedParam, setschedparam<>, libc_pthread_setschedparam)
+#ifndef GOOS_ios
+BIND(·pidInfo, pidinfo<>, libc_proc_pidinfo)
+#endif
 #endif

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
-	"github.com/threadcritical/threadcritical/thread/internal/coroutine"
 )
 
 // A native thread cannot be given a Go pointer, so it is given a key to its function.
@@ -46,7 +45,7 @@ func spawnWithStack(size int64, run func()) error {
 // enter is the first Go code on a native thread.
 func enter(key uintptr) {
 	run, _ := starting.LoadAndDelete(key)
-	coroutine.Run(run.(func()))
+	runAsCoroutine(run.(func()))
 }
 
 // initialising reports whether the caller is running the program's initialisers.

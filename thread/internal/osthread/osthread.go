@@ -19,3 +19,15 @@ const MaxCPUs = 8192
 func unsupported(what string) error {
 	return fmt.Errorf("%s on %s: %w", what, runtime.GOOS, errors.ErrUnsupported)
 }
+
+// SaveName returns a function that gives the thread the name that it has now.
+func SaveName(id int64) (restore func() error, err error) {
+	name, err := Name(id)
+	return func() error { return SetName(id, name) }, err
+}
+
+// SaveAffinity returns a function that gives the thread the CPUs that it has now.
+func SaveAffinity(id int64) (restore func() error, err error) {
+	cpus, err := Affinity(id)
+	return func() error { return SetAffinity(id, cpus) }, err
+}

@@ -40,20 +40,36 @@ func namePath(id int64) string { return fmt.Sprintf("/proc/self/task/%d/comm", i
 
 // Name returns the name that the system has for the thread.
 func Name(id int64) (string, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if id == Self() {
+		var name [maxNameBytes + 1]byte
+		err := prctl(unix.PR_GET_NAME, &name[0])
+		return unix.ByteSliceToString(name[:]), err
+	}
 	name, err := os.ReadFile(namePath(id))
 	return strings.TrimSuffix(string(name), "\n"), err
 }
 
 // SetName names the thread, with as much of name as the system keeps.
+// That is nothing for the first thread, whose name is the name of the process.
 func SetName(id int64, name string) error {
 	text := append([]byte(cut(name, maxNameBytes)), 0)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if id != Self() {
+	switch id {
+	case int64(os.Getpid()):
+		return nil
+	case Self():
+		return prctl(unix.PR_SET_NAME, &text[0])
+	default:
 		return os.WriteFile(namePath(id), text, 0)
 	}
-	// prctl names only its caller, but needs no /proc.
-	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(&text[0])), 0); errno != 0 {
+}
+
+// prctl reaches only the calling thread, but needs no /proc.
+func prctl(option uintptr, name *byte) error {
+	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, option, uintptr(unsafe.Pointer(name)), 0); errno != 0 {
 		return os.NewSyscallError("prctl", errno)
 	}
 	return nil
@@ -75,6 +91,10 @@ func nice(id int64) (int, error) {
 	return 20 - biased, os.NewSyscallError("getpriority", err)
 }
 
+func setNice(id int64, value int) error {
+	return os.NewSyscallError("setpriority", unix.Setpriority(unix.PRIO_PROCESS, int(id), value))
+}
+
 // Priority returns the level nearest to the thread's priority.
 func Priority(id int64) (int, error) {
 	base, err := processNice()
@@ -94,7 +114,13 @@ func SetPriority(id int64, level int) error {
 	if err != nil {
 		return err
 	}
-	return os.NewSyscallError("setpriority", unix.Setpriority(unix.PRIO_PROCESS, int(id), base-level*nicePerLevel))
+	return setNice(id, base-level*nicePerLevel)
+}
+
+// SavePriority returns a function that gives the thread exactly the priority that it has now.
+func SavePriority(id int64) (restore func() error, err error) {
+	value, err := nice(id)
+	return func() error { return setNice(id, value) }, err
 }
 
 // Affinity returns the CPUs that the thread may run on, in ascending order.

@@ -24,3 +24,8 @@ func Priority(int64) (int, error) { return 0, unsupported("thread priority") }
 
 // SetPriority moves the thread to a level.
 func SetPriority(int64, int) error { return unsupported("thread priority") }
+
+// SavePriority returns a function that gives the thread exactly the priority that it has now.
+func SavePriority(int64) (restore func() error, err error) {
+	return nil, unsupported("thread priority")
+}

@@ -135,16 +135,27 @@ func CPUTime(id int64) (time.Duration, error) {
 }
 
 // Priority returns the level nearest to the thread's priority.
-func Priority(id int64) (level int, err error) {
+func Priority(id int64) (int, error) {
+	value, err := exactPriority(id)
+	return min(max(value, -2), 2), err
+}
+
+func exactPriority(id int64) (value int, err error) {
 	err = withHandle(id, queryAccess, func(thread uintptr) error {
 		priority, _, err := getThreadPriority.Call(thread)
 		if int32(priority) == priorityError {
 			return os.NewSyscallError(getThreadPriority.Name, err)
 		}
-		level = min(max(int(int32(priority)), -2), 2)
+		value = int(int32(priority))
 		return nil
 	})
-	return level, err
+	return value, err
+}
+
+// SavePriority returns a function that gives the thread exactly the priority that it has now.
+func SavePriority(id int64) (restore func() error, err error) {
+	value, err := exactPriority(id)
+	return func() error { return SetPriority(id, value) }, err
 }
 
 // SetPriority moves the thread to a level, THREAD_PRIORITY_LOWEST to THREAD_PRIORITY_HIGHEST.

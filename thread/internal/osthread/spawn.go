@@ -1,12 +1,11 @@
 package osthread
 
 import (
-	"os"
+	"bytes"
 	"runtime"
 )
 
-// startupThread ran the package initialisers. Go never lets it, or the process's first
-// thread, exit, and on Linux the name of the first thread is the name of the process.
+// startupThread ran the package initialisers. Go never lets it exit.
 var startupThread = Self()
 
 // Spawn calls run on an OS thread that runs nothing else from then on, and ends with it.
@@ -18,23 +17,56 @@ func Spawn(stackSize int64, run func()) error {
 	if stackSize != 0 {
 		return spawnWithStack(stackSize, run)
 	}
-	go takeThread(func() {}, run)
+	go func() {
+		lockAvoiding(func() bool { return startupThread != 0 && Self() == startupThread || isFirst() || hasChildren() })
+		run() // Returning while locked makes Go end the thread.
+	}()
 	return nil
 }
 
-// takeThread locks a thread that is able to exit, calls taken, then run. It returns
-// locked, which makes Go end the thread.
-func takeThread(taken, run func()) {
+// Lock is [runtime.LockOSThread] for a goroutine that may change its thread for good, and so have
+// to end it. It first moves the goroutine off a thread that others depend on. One that is locked
+// already cannot move, and Lock reports whether the end of its thread could kill child processes.
+func Lock() (mustNotEnd bool) {
+	shared := func() bool { return isFirst() || hasChildren() }
 	runtime.LockOSThread()
-	if id := Self(); id == 0 || id != startupThread && id != int64(os.Getpid()) {
-		taken()
-		run()
-		return
+	if !shared() {
+		return false
 	}
-	// Keep this thread occupied, or the next goroutine would land on it too.
-	elsewhere := make(chan struct{})
-	go takeThread(func() { close(elsewhere) }, run)
-	<-elsewhere
 	runtime.UnlockOSThread()
-	taken()
+	if lockedToThread() {
+		runtime.LockOSThread()
+		return !isFirst() // Go never ends that one.
+	}
+	lockAvoiding(shared)
+	return false
+}
+
+// lockAvoiding locks the calling goroutine, which is not locked yet, to a thread on which unfit is false.
+func lockAvoiding(unfit func() bool) {
+	found := make(chan struct{})
+	defer close(found)
+	for runtime.LockOSThread(); unfit(); runtime.LockOSThread() {
+		runtime.UnlockOSThread()
+		// A new goroutine nearly always runs next on this thread. While it
+		// keeps the thread, Go has to resume the caller on another.
+		started := make(chan struct{})
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			keep := unfit()
+			close(started)
+			if keep {
+				<-found
+			}
+		}()
+		<-started
+	}
+}
+
+// lockedToThread reports whether the calling goroutine is locked. Only a stack dump tells.
+func lockedToThread() bool {
+	var dump [128]byte
+	header, _, _ := bytes.Cut(dump[:runtime.Stack(dump[:], false)], []byte("\n"))
+	return bytes.Contains(header, []byte(", locked to thread"))
 }

@@ -1,7 +1,9 @@
 //go:build cgo && (linux || windows || darwin)
 
-// Package withcabi_test checks threads in a program where the global section belongs to an OS thread.
-package withcabi_test
+// This test is not in package thread because importing cabi changes the whole
+// program: the global section then belongs to an OS thread.
+
+package cthread_test
 
 import (
 	"context"

@@ -1,9 +1,6 @@
-// Package coroutine runs a function on the caller's OS thread, as a new goroutine.
-//
-// A thread that Go did not create borrows a pooled goroutine. That goroutine's id
-// has served other threads, which may have left locks owned under it, and
-// runtime.Goexit on it is fatal. A coroutine has neither fault.
-package coroutine
+//go:build windows || (unix && cgo)
+
+package osthread
 
 import (
 	"fmt"
@@ -19,17 +16,21 @@ func procPin() int
 //go:linkname procUnpin runtime.procUnpin
 func procUnpin()
 
-// maxLockDepth is how many unmatched LockOSThread calls Run forgives. Go has no
+// maxLockDepth is how many unmatched LockOSThread calls runAsCoroutine forgives. Go has no
 // way to read the depth, and undoing this many takes about 0.1 ms.
 const maxLockDepth = 1 << 16
 
 // exited travels as a panic in place of a Goexit, which iter.Pull would repeat in the caller.
 type exited struct{}
 
-// Run calls f as a new goroutine on the caller's thread, and returns when f returns
-// or calls [runtime.Goexit]. If f panics, so does Run, with the value and f's stack as text.
+// runAsCoroutine calls f as a new goroutine on the caller's thread, and returns when f returns or
+// calls [runtime.Goexit]. If f panics, so does this, with the value and f's stack as text.
 // The caller is left locked to its thread, at a LockOSThread depth of one.
-func Run(f func()) {
+//
+// A thread that Go did not create borrows a pooled goroutine. That goroutine's id has served
+// other threads, which may have left locks owned under it, and runtime.Goexit on it is fatal.
+// A coroutine has neither fault.
+func runAsCoroutine(f func()) {
 	lockOnce()
 	next, stop := iter.Pull(func(func(struct{}) bool) {
 		returned := false
