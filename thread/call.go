@@ -1,49 +1,36 @@
 package thread
 
 import (
+	"container/list"
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 )
 
+// callsPerYield makes Serve share its P. Goroutines that wake each other go ahead of all others
+// until they are preempted, and locked ones seldom are: the P spends nearly all its time passing
+// between their threads. This keeps the others' wait to a few milliseconds; a yield costs about one call.
+const callsPerYield = 256
+
 // A call is a function on its way to a thread, and its outcome on the way back.
 type call struct {
-	ctx context.Context
-	f   func() error
+	ctx   context.Context
+	f     func() error
+	place *list.Element // In the queue.
 
-	prev, next *call // Neighbours in the queue, whose lock guards them.
-
-	// state      meaning                    next state (moved by)
-	// watched    the caller is awake        parked (caller), answered (thread)
-	// parked     the caller waits on ready  abandoned (caller), answered (thread, which sends on ready)
-	// abandoned  the caller has left        answered (thread)
-	state atomic.Uint32
-	ready chan struct{}
+	// decided is set by whoever comes first: the thread, with the outcome, or a caller that gives up.
+	decided  atomic.Bool
+	answered chan struct{} // Closed if the thread came first.
 
 	err        error
 	panicValue any
 }
 
-const (
-	watched = iota
-	parked
-	abandoned
-	answered
-)
-
 // A callQueue holds the calls that a thread has not begun.
 type callQueue struct {
-	// eager means that the thread is awake and will take a call at once, so that a caller
-	// does better to spin than to sleep. It may be wrong either way, at a cost in time only.
-	eager atomic.Bool
-
-	// spare holds answered calls. It is per thread, because a channel made in a
-	// synctest bubble must not be used outside it.
-	spare sync.Pool
-
-	mu          sync.Mutex // Never held across a sleep or a safe point.
-	first, last *call
-	waiting     int
+	mu      sync.Mutex // Never held across a sleep or a safe point.
+	waiting list.List  // Of *call, oldest first.
 }
 
 // Call runs f on t and returns its error: the way to use a C library that has thread-local
@@ -67,67 +54,39 @@ func (t *Thread) Call(ctx context.Context, f func() error) error {
 	if self == t {
 		return f()
 	}
-	c, _ := t.calls.spare.Get().(*call)
-	if c == nil {
-		c = &call{ready: make(chan struct{}, 1)}
-	}
-	c.ctx, c.f = ctx, f
-	c.state.Store(watched)
+	c := &call{ctx: ctx, f: f, answered: make(chan struct{})}
 	if err := t.enqueue(c); err != nil {
 		return t.fail("Call", err)
 	}
 	t.nudge()
-	if t.calls.eager.Load() {
-		spinUntil(func() bool { return c.state.Load() == answered })
-	}
-	if c.state.Load() != answered && !t.awaitAnswer(ctx, c, self) {
-		return ctx.Err()
-	}
-	if self != nil {
-		self.honourRequests() // A stream of calls may never sleep.
-	}
-	if c.panicValue != nil {
-		panic(c.panicValue)
-	}
-	err := c.err
-	c.ctx, c.f, c.err = nil, nil, nil
-	t.calls.spare.Put(c)
-	return err
-}
-
-// awaitAnswer sleeps until t answers c, and reports whether it did before ctx ended.
-// self is the caller's thread, or nil.
-func (t *Thread) awaitAnswer(ctx context.Context, c *call, self *Thread) bool {
-	if !c.state.CompareAndSwap(watched, parked) {
-		return true
-	}
 	if self != nil {
 		self.block()
 		defer self.unblock()
 	}
 	if ended := ctx.Done(); ended != nil {
 		select {
-		case <-c.ready:
-			return true
+		case <-c.answered:
 		case <-ended:
-		}
-		t.dequeue(c)
-		if c.state.CompareAndSwap(parked, abandoned) {
-			return false
+			t.dequeue(c)
+			if !c.decided.Swap(true) {
+				return ctx.Err()
+			}
 		}
 	}
-	<-c.ready
-	return true
+	<-c.answered
+	if c.panicValue != nil {
+		panic(c.panicValue)
+	}
+	return c.err
 }
 
-// answer hands c back, and returns the state in which it found the caller.
-// Unless that is abandoned, c may be reused at once.
-func (c *call) answer() uint32 {
-	was := c.state.Swap(answered)
-	if was == parked {
-		c.ready <- struct{}{}
+// answer hands the outcome to the caller, and reports false if that has given up.
+func (c *call) answer() bool {
+	if c.decided.Swap(true) {
+		return false
 	}
-	return was
+	close(c.answered)
+	return true
 }
 
 // Serve, on the thread itself, runs bound calls until t is interrupted or ctx ends,
@@ -135,14 +94,12 @@ func (c *call) answer() uint32 {
 func (t *Thread) Serve(ctx context.Context) (err error) {
 	t.mustBeCaller("Serve")
 	defer context.AfterFunc(ctx, t.nudge)()
-	defer t.calls.eager.Store(false)
 	t.running(func() { err = t.serve(ctx) })
 	return err
 }
 
 func (t *Thread) serve(ctx context.Context) error {
-	wanted := func() bool { return t.word.Load() != 0 }
-	for {
+	for calls := 0; ; {
 		t.honourRequests()
 		if err := t.takeInterrupt(); err != nil {
 			return err
@@ -151,20 +108,12 @@ func (t *Thread) serve(ctx context.Context) error {
 			return err
 		}
 		if t.word.Load()&callBit == 0 {
-			t.calls.eager.Store(false)
 			t.idle(ctx)
 			continue
 		}
-		caller := t.runNextCall()
-		if caller == parked {
-			t.pace.shareProcessor()
-		}
-		spin := t.pace.worthSpinning(caller == watched)
-		if spin != t.calls.eager.Load() {
-			t.calls.eager.Store(spin)
-		}
-		if spin {
-			spinUntil(wanted)
+		t.runNextCall()
+		if calls++; calls%callsPerYield == 0 {
+			runtime.Gosched()
 		}
 	}
 }
@@ -178,11 +127,11 @@ func (t *Thread) idle(ctx context.Context) {
 	t.unblock()
 }
 
-// runNextCall runs the oldest call, if there is one, and returns the state in which it found its caller.
-func (t *Thread) runNextCall() (caller uint32) {
+// runNextCall runs the oldest call, if there is one.
+func (t *Thread) runNextCall() {
 	c := t.dequeue(nil)
 	if c == nil {
-		return abandoned
+		return
 	}
 	outer, returned := t.inCall, false
 	t.inCall = true
@@ -193,7 +142,7 @@ func (t *Thread) runNextCall() (caller uint32) {
 				c.err = t.fail("Call", errExited)
 			}
 		}
-		if caller = c.answer(); caller == abandoned && c.panicValue != nil {
+		if !c.answer() && c.panicValue != nil {
 			panic(c.panicValue)
 		}
 	}()
@@ -202,7 +151,6 @@ func (t *Thread) runNextCall() (caller uint32) {
 		c.err = c.f()
 	}
 	returned = true
-	return
 }
 
 func (t *Thread) enqueue(c *call) error {
@@ -215,40 +163,25 @@ func (t *Thread) enqueue(c *call) error {
 	if t.word.Load()&doneBit != 0 {
 		return ErrFinished
 	}
-	if q.last == nil {
-		q.first = c
-	} else {
-		q.last.next = c
-	}
-	c.prev, q.last = q.last, c
-	q.waiting++
+	c.place = q.waiting.PushBack(c)
 	t.word.Or(callBit)
 	return nil
 }
 
-// dequeue removes c, or the oldest call if c is nil. It returns nil if there is no such call.
+// dequeue removes and returns c, which may have left the queue already.
+// If c is nil it takes the oldest call, or returns nil if there is none.
 func (t *Thread) dequeue(c *call) *call {
 	q := &t.calls
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.waiting.Len() == 0 {
+		return c
+	}
 	if c == nil {
-		c = q.first
+		c = q.waiting.Front().Value.(*call)
 	}
-	if c == nil || c.prev == nil && c != q.first {
-		return nil
-	}
-	if c.prev == nil {
-		q.first = c.next
-	} else {
-		c.prev.next = c.next
-	}
-	if c.next == nil {
-		q.last = c.prev
-	} else {
-		c.next.prev = c.prev
-	}
-	c.prev, c.next = nil, nil
-	if q.waiting--; q.waiting == 0 {
+	q.waiting.Remove(c.place)
+	if q.waiting.Len() == 0 {
 		t.word.And(^uint32(callBit))
 	}
 	return c
@@ -257,7 +190,7 @@ func (t *Thread) dequeue(c *call) *call {
 func (q *callQueue) length() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.waiting
+	return q.waiting.Len()
 }
 
 // refuseCalls fails the calls that t never began.

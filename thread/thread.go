@@ -60,7 +60,6 @@ type Thread struct {
 	// Used only on the thread itself.
 	blockDepth int
 	inCall     bool
-	pace       pace
 }
 
 // New returns an unstarted thread that will call run. If run is nil, the thread
