@@ -58,7 +58,7 @@ func (t *Thread) Call(ctx context.Context, f func() error) error {
 	if err := t.enqueue(c); err != nil {
 		return t.fail("Call", err)
 	}
-	t.nudge()
+	t.notify()
 	if self != nil {
 		self.block()
 		defer self.unblock()
@@ -93,7 +93,7 @@ func (c *call) answer() bool {
 // and returns the interrupt's cause or ctx.Err(). Between calls t counts as stopped.
 func (t *Thread) Serve(ctx context.Context) (err error) {
 	t.mustBeCaller("Serve")
-	defer context.AfterFunc(ctx, t.nudge)()
+	defer context.AfterFunc(ctx, t.notify)()
 	t.running(func() { err = t.serve(ctx) })
 	return err
 }

@@ -12,9 +12,9 @@ import (
 type Group struct {
 	_ noCopy
 
-	// Guarded by suspensions.
-	members []*Thread
-	stops   []*stop // Those with requests out, granted or not.
+	// Guarded by suspendMu.
+	members     []*Thread
+	suspensions []*suspension // Requested and not yet withdrawn, whether granted or not.
 }
 
 // noCopy makes go vet flag copies.
@@ -33,7 +33,7 @@ func (g *Group) Suspend(ctx context.Context) error {
 	if g == nil {
 		panic("thread: Suspend on a nil Group")
 	}
-	s := stop{caller: Current(), group: g}
+	s := suspension{caller: Current(), group: g}
 	return s.run(ctx)
 }
 
@@ -41,10 +41,10 @@ func (g *Group) Suspend(ctx context.Context) error {
 // It never waits for a member, and fails with [ErrNotSuspended] if none is in force.
 func (g *Group) Resume() error {
 	caller := Current()
-	suspensions.Lock()
-	defer suspensions.Unlock()
-	var chosen *stop
-	for _, s := range slices.Backward(g.stops) {
+	suspendMu.Lock()
+	defer suspendMu.Unlock()
+	var chosen *suspension
+	for _, s := range slices.Backward(g.suspensions) {
 		if s.granted && s.caller == caller {
 			chosen = s
 			break
@@ -62,20 +62,20 @@ func (g *Group) Resume() error {
 
 // Threads returns the members, in the order in which they joined.
 func (g *Group) Threads() []*Thread {
-	suspensions.Lock()
-	defer suspensions.Unlock()
+	suspendMu.Lock()
+	defer suspendMu.Unlock()
 	return slices.Clone(g.members)
 }
 
-// forget takes s out of g.stops. It looks from the back, where nested suspensions end.
+// forget takes s out of g.suspensions. It looks from the back, where nested suspensions end.
 //
-// Preconditions: the caller holds suspensions, and s is there.
-func (g *Group) forget(s *stop) {
-	i := len(g.stops) - 1
-	for g.stops[i] != s {
+// Preconditions: the caller holds suspendMu, and s is there.
+func (g *Group) forget(s *suspension) {
+	i := len(g.suspensions) - 1
+	for g.suspensions[i] != s {
 		i--
 	}
-	g.stops = slices.Delete(g.stops, i, i+1)
+	g.suspensions = slices.Delete(g.suspensions, i, i+1)
 }
 
 // add puts t, which is stopped, under every suspension that g has. g may be nil.
@@ -83,10 +83,10 @@ func (g *Group) add(t *Thread) {
 	if g == nil {
 		return
 	}
-	suspensions.Lock()
-	defer suspensions.Unlock()
+	suspendMu.Lock()
+	defer suspendMu.Unlock()
 	g.members = append(g.members, t)
-	for _, s := range g.stops {
+	for _, s := range g.suspensions {
 		t.word.Add(1)
 		if s.granted {
 			t.granted.Add(1)
@@ -99,7 +99,7 @@ func (g *Group) remove(t *Thread) {
 	if g == nil {
 		return
 	}
-	suspensions.Lock()
-	defer suspensions.Unlock()
+	suspendMu.Lock()
+	defer suspendMu.Unlock()
 	g.members = slices.DeleteFunc(g.members, func(member *Thread) bool { return member == t })
 }

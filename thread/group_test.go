@@ -60,11 +60,11 @@ func TestNewcomerToAStoppedGroupWaits(t *testing.T) {
 	assert.Len(t, group.Threads(), 1)
 }
 
-func TestFailedGroupSuspendNamesTheLaggardAndResumesTheRest(t *testing.T) {
+func TestFailedGroupSuspendNamesTheRunningThreadAndResumesTheRest(t *testing.T) {
 	var group thread.Group
 	var steps atomic.Int64
 	start(t, stepper(&steps), thread.Options{Group: &group})
-	laggard, release := startBusy(t, (*thread.Thread).Safepoint, thread.Options{Group: &group})
+	busy, release := startBusy(t, (*thread.Thread).Safepoint, thread.Options{Group: &group})
 	defer release()
 	ctx, cancel := context.WithCancel(patient(t))
 	result := make(chan error)
@@ -73,7 +73,7 @@ func TestFailedGroupSuspendNamesTheLaggardAndResumesTheRest(t *testing.T) {
 	cancel()
 	err := testenv.Receive(t, "Suspend gives up", result)
 	require.ErrorIs(t, err, context.Canceled)
-	require.ErrorContains(t, err, laggard.String())
+	require.ErrorContains(t, err, busy.String())
 	require.ErrorIs(t, group.Resume(), thread.ErrNotSuspended)
 	awaitStep(t, &steps)
 }

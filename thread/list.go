@@ -58,7 +58,7 @@ func listManaged() []Info {
 	for _, value := range registry.Range {
 		list = append(list, value.(*Thread).info())
 	}
-	if t := absconder.Load(); t != nil && !slices.ContainsFunc(list, func(info Info) bool { return info.ID == t.id }) {
+	if t := finishedHolder.Load(); t != nil && !slices.ContainsFunc(list, func(info Info) bool { return info.ID == t.id }) {
 		list = append(list, t.info())
 	}
 	slices.SortFunc(list, func(a, b Info) int { return cmp.Compare(a.ID, b.ID) })

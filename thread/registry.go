@@ -39,11 +39,12 @@ var (
 	// stored in it, Load takes no lock, which the locks' waiters rely on.
 	registry sync.Map
 
-	// absconder is the started thread that finished while it held the global section,
-	// which nobody can take again. The goroutine of an attached thread lives on, and may let go.
-	absconder atomic.Pointer[Thread]
+	// finishedHolder is the started thread, if any, that finished while it held the global section.
+	// It stays listed, to explain why nobody can take the section again. An attached
+	// thread is not recorded: its goroutine lives on, and may still unlock.
+	finishedHolder atomic.Pointer[Thread]
 
-	hooked sync.Once
+	finderSet sync.Once
 )
 
 // Current returns the caller's thread, or nil on any other goroutine, which includes
@@ -56,7 +57,7 @@ func Current() *Thread {
 
 func register(t *Thread) {
 	registry.Store(t.host.Load().goroutine, t)
-	hooked.Do(func() { managed.SetFinder(findHook) })
+	finderSet.Do(func() { managed.SetFinder(findManaged) })
 }
 
 func unregister(t *Thread) {
@@ -65,19 +66,19 @@ func unregister(t *Thread) {
 	}
 }
 
-// A hook is a Thread as the slow paths of the locks see it.
-type hook Thread
+// A managedThread is a Thread as the slow paths of the locks see it.
+type managedThread Thread
 
-func findHook() managed.Thread {
+func findManaged() managed.Thread {
 	if t := Current(); t != nil {
-		return (*hook)(t)
+		return (*managedThread)(t)
 	}
 	return nil
 }
 
-func (h *hook) Block()          { (*Thread)(h).block() }
-func (h *hook) Unblock()        { (*Thread)(h).unblock() }
-func (h *hook) Suspended() bool { return h.word.Load()&requestMask != 0 }
+func (h *managedThread) Block()          { (*Thread)(h).block() }
+func (h *managedThread) Unblock()        { (*Thread)(h).unblock() }
+func (h *managedThread) Suspended() bool { return h.word.Load()&requestMask != 0 }
 
 // mustBeCaller panics unless the caller runs on t. An iterator that t pulls from
 // does: it is another goroutine, but takes turns with t on t's OS thread.

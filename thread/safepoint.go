@@ -17,7 +17,7 @@ func (t *Thread) safepointSlow() error {
 	t.mustBeCaller("Safepoint")
 	t.honourRequests()
 	if t.word.Load()&callBit != 0 && !t.inCall && t.blockDepth == 0 {
-		// Only those already here, or a stream of calls would starve the thread's own work.
+		// Run only the calls queued so far, so that new ones cannot starve the thread's own work.
 		for range t.calls.length() {
 			t.runNextCall()
 			t.honourRequests()
@@ -36,7 +36,7 @@ func (t *Thread) Interrupt(cause error) {
 	}
 	t.interrupt.CompareAndSwap(nil, &cause)
 	t.word.Or(interruptBit)
-	t.nudge()
+	t.notify()
 }
 
 func (t *Thread) takeInterrupt() error {

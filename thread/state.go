@@ -9,13 +9,13 @@ import (
 //
 //	part          set by                 cleared by
 //	requestMask   a suspender adds one   Resume, or a suspender that gives up
-//	stoppedBit    the thread             the thread, only while there is no request (but see stop.grant)
+//	stoppedBit    the thread             the thread, only while there is no request (but see suspension.grant)
 //	interruptBit  Interrupt              the thread; a hint that may be set with no cause waiting
 //	callBit       Call                   whoever empties the queue
 //	doneBit       finish                 nobody
 //
 // Requests and stoppedBit share the word so that a suspender who sees both set
-// knows that the thread cannot slip out.
+// knows that the thread cannot start running again.
 const (
 	requestMask  = 1<<28 - 1
 	stoppedBit   = 1 << 28
@@ -72,7 +72,7 @@ func (t *Thread) block() {
 
 func (t *Thread) markStopped() {
 	if t.word.Or(stoppedBit)&requestMask != 0 {
-		t.stopped.raise()
+		t.stopped.broadcast()
 	}
 }
 
@@ -97,20 +97,20 @@ func (t *Thread) honourRequests() {
 	}
 }
 
-// nudge makes t look at its word again, if it is asleep or about to be.
-func (t *Thread) nudge() {
+// notify wakes t to check its word. If t is not asleep, its next sleep ends at once.
+func (t *Thread) notify() {
 	select {
 	case t.wake <- struct{}{}:
 	default:
 	}
 }
 
-// A signal wakes all who watch it. Raising one takes no lock.
+// A signal wakes all who watch it. A broadcast takes no lock.
 type signal struct {
 	next atomic.Pointer[chan struct{}]
 }
 
-// watch returns a channel that the next raise closes. Check the awaited state after this call.
+// watch returns a channel that the next broadcast closes. Check the awaited state after this call.
 func (s *signal) watch() <-chan struct{} {
 	for {
 		if c := s.next.Load(); c != nil {
@@ -123,7 +123,7 @@ func (s *signal) watch() <-chan struct{} {
 	}
 }
 
-func (s *signal) raise() {
+func (s *signal) broadcast() {
 	if c := s.next.Swap(nil); c != nil {
 		close(*c)
 	}

@@ -12,8 +12,8 @@ import (
 // Therefore grants are made one at a time, and never to a suspender that is suspended:
 // it takes its requests back, and asks again when it has been resumed.
 
-// suspensions guards grants and groups. Nobody sleeps, stops or runs a user's code while holding it.
-var suspensions sync.Mutex
+// suspendMu guards grants and groups. Nobody sleeps, stops or runs a user's code while holding it.
+var suspendMu sync.Mutex
 
 // maxSuspendCount keeps a runaway caller far from overflowing requestMask.
 const maxSuspendCount = 1 << 24
@@ -29,7 +29,7 @@ const maxSuspendCount = 1 << 24
 // one goes first, and the other after it has been resumed.
 func (t *Thread) Suspend(ctx context.Context) error {
 	t.mustBeMade("Suspend")
-	s := stop{caller: Current(), target: t}
+	s := suspension{caller: Current(), target: t}
 	if s.caller == t {
 		return t.fail("Suspend", ErrSelf)
 	}
@@ -40,12 +40,12 @@ func (t *Thread) Suspend(ctx context.Context) error {
 // It fails with [ErrNotSuspended] if none is in force; a group's suspension is the group's to undo.
 func (t *Thread) Resume() error {
 	t.mustBeMade("Resume")
-	suspensions.Lock()
-	defer suspensions.Unlock()
-	if t.solo == 0 {
+	suspendMu.Lock()
+	defer suspendMu.Unlock()
+	if t.direct == 0 {
 		return t.fail("Resume", ErrNotSuspended)
 	}
-	t.solo--
+	t.direct--
 	t.granted.Add(-1)
 	t.dropRequest()
 	return nil
@@ -56,25 +56,25 @@ func (t *Thread) SuspendCount() int { return int(t.granted.Load()) }
 
 func (t *Thread) dropRequest() {
 	if t.word.Add(^uint32(0))&requestMask == 0 {
-		t.nudge()
+		t.notify()
 	}
 }
 
-// A stop is one call of Suspend, on either a thread or a group.
-type stop struct {
+// A suspension is one call of Suspend, on either a thread or a group.
+type suspension struct {
 	caller *Thread // Nil on an ordinary goroutine.
 	target *Thread
 	group  *Group
 
-	// Guarded by suspensions.
+	// Guarded by suspendMu.
 	requested bool
 	granted   bool
 }
 
 // each calls f on the threads that s is to stop.
 //
-// Preconditions: the caller holds suspensions.
-func (s *stop) each(f func(*Thread)) {
+// Preconditions: the caller holds suspendMu.
+func (s *suspension) each(f func(*Thread)) {
 	if s.group == nil {
 		f(s.target)
 		return
@@ -86,30 +86,32 @@ func (s *stop) each(f func(*Thread)) {
 	}
 }
 
-func (s *stop) run(ctx context.Context) error {
-	ended := ctx.Err() // First, or the panic of a nil ctx would leave the caller counted as stopped.
+// run requests s and waits until it is granted or has failed.
+func (s *suspension) run(ctx context.Context) error {
+	// A nil ctx must panic here, before the caller is marked as stopped.
+	ended := ctx.Err()
 	var ownWake chan struct{}
 	if s.caller != nil {
 		ownWake = s.caller.wake
-		s.caller.honourRequests() // Or a thread that does nothing but suspend others could not be stopped.
+		s.caller.honourRequests() // A thread that only ever suspends others must be able to stop too.
 		s.caller.block()
 	}
 	for ; ; ended = ctx.Err() {
-		laggard, err := s.advance(ended)
+		awaited, err := s.advance(ended)
 		switch {
 		case err != nil:
 			if s.caller != nil {
 				s.caller.unblock()
 			}
 			return err
-		case laggard == nil:
+		case awaited == nil:
 			return nil
-		case laggard == s.caller:
+		case awaited == s.caller:
 			s.caller.honourRequests()
 			continue
 		}
-		stopped := laggard.stopped.watch()
-		if laggard.word.Load()&(stoppedBit|doneBit) == 0 {
+		stopped := awaited.stopped.watch()
+		if awaited.word.Load()&(stoppedBit|doneBit) == 0 {
 			select {
 			case <-stopped:
 			case <-ownWake:
@@ -121,9 +123,9 @@ func (s *stop) run(ctx context.Context) error {
 
 // advance grants s if it can. Otherwise it returns a thread to wait for, which is
 // the caller if that is suspended, or else an error. ended is the context's error.
-func (s *stop) advance(ended error) (laggard *Thread, err error) {
-	suspensions.Lock()
-	defer suspensions.Unlock()
+func (s *suspension) advance(ended error) (awaited *Thread, err error) {
+	suspendMu.Lock()
+	defer suspendMu.Unlock()
 	if s.caller != nil && s.caller.granted.Load() > 0 {
 		s.withdraw()
 		return s.caller, nil
@@ -136,23 +138,24 @@ func (s *stop) advance(ended error) (laggard *Thread, err error) {
 		case word&requestMask > maxSuspendCount:
 			err = t.fail("Suspend", fmt.Errorf("suspended %d times already, which is the limit", maxSuspendCount))
 		case word&stoppedBit == 0:
-			laggard = t
+			awaited = t
 		}
 	})
-	if err == nil && laggard != nil && ended != nil {
-		err = laggard.fail("Suspend", fmt.Errorf("it has not reached a safe point: %w", ended))
+	if err == nil && awaited != nil && ended != nil {
+		err = awaited.fail("Suspend", fmt.Errorf("it has not reached a safe point: %w", ended))
 	}
 	if err != nil {
 		s.withdraw()
 		return nil, err
 	}
-	if laggard == nil {
+	if awaited == nil {
 		s.grant()
 	}
-	return laggard, nil
+	return awaited, nil
 }
 
-func (s *stop) request() {
+// request asks the threads of s to stop, unless it has done so already.
+func (s *suspension) request() {
 	if s.requested {
 		return
 	}
@@ -160,12 +163,12 @@ func (s *stop) request() {
 	s.markCaller(true)
 	s.each(func(t *Thread) { t.word.Add(1) })
 	if s.group != nil {
-		s.group.stops = append(s.group.stops, s)
+		s.group.suspensions = append(s.group.suspensions, s)
 	}
 }
 
 // withdraw takes back the requests of s, and its grants if it has any.
-func (s *stop) withdraw() {
+func (s *suspension) withdraw() {
 	if !s.requested {
 		return
 	}
@@ -179,34 +182,38 @@ func (s *stop) withdraw() {
 	}
 }
 
-func (s *stop) markCaller(suspending bool) {
+func (s *suspension) markCaller(suspending bool) {
 	if s.caller != nil {
 		s.caller.suspending = suspending
 	}
 }
 
-func (s *stop) release(t *Thread) {
+func (s *suspension) release(t *Thread) {
 	if s.granted {
 		t.granted.Add(-1)
 	}
 	t.dropRequest()
 }
 
-func (s *stop) grant() {
+// grant puts s in force.
+//
+// Preconditions: the caller holds suspendMu, and every thread of s has stopped.
+func (s *suspension) grant() {
 	s.granted = true
 	s.markCaller(false)
 	s.each(func(t *Thread) {
 		t.granted.Add(1)
 		if t.suspending {
-			t.nudge() // It has requests of its own to take back.
+			t.notify() // It is waiting in Suspend itself, and must now withdraw its requests.
 		}
 	})
 	if s.group == nil {
-		s.target.solo++
+		s.target.direct++
 	}
 	if s.caller != nil {
-		// The caller runs on in spite of requests: they may be from a thread that it has just
-		// suspended. None has been granted, and their makers look again under the lock.
+		// Unlike unblock, this does not wait for requests to stop the caller: they may come from
+		// a thread that it has just suspended. None of them has been granted, and whoever
+		// made them checks stoppedBit again under suspendMu.
 		if s.caller.blockDepth--; s.caller.blockDepth == 0 {
 			s.caller.word.And(^uint32(stoppedBit))
 		}

@@ -204,18 +204,18 @@ func TestThreadsThatSuspendEachOtherTakeTurns(t *testing.T) {
 
 func TestSuspenderThatIsSuspendedTakesItsRequestBack(t *testing.T) {
 	ctx := patient(t)
-	laggard, release := startBusy(t, func(self *thread.Thread) error {
+	busy, release := startBusy(t, func(self *thread.Thread) error {
 		_ = self.Safepoint() // It must not stop for a suspender that cannot resume it.
 		return self.Serve(ctx)
 	}, thread.Options{})
 	waiter := start(t, func(*thread.Thread) error {
-		return errors.Join(laggard.Suspend(ctx), laggard.Resume())
+		return errors.Join(busy.Suspend(ctx), busy.Resume())
 	}, thread.Options{})
-	awaitRequest(t, laggard)
+	awaitRequest(t, busy)
 	require.NoError(t, waiter.Suspend(ctx))
-	testenv.Eventually(t, "the request is taken back", func() bool { return thread.Requests(laggard) == 0 })
+	testenv.Eventually(t, "the request is taken back", func() bool { return thread.Requests(busy) == 0 })
 	release()
-	require.NoError(t, laggard.Call(ctx, func() error { return nil }))
+	require.NoError(t, busy.Call(ctx, func() error { return nil }))
 	require.NoError(t, waiter.Resume())
 	require.NoError(t, waiter.Join(ctx))
 }

@@ -38,8 +38,8 @@ var (
 type Thread struct {
 	word      atomic.Uint32 // See state.go.
 	interrupt atomic.Pointer[error]
-	wake      chan struct{} // Tells the thread, and nobody else, to look at word again.
-	stopped   signal        // Tells suspenders to look at word again.
+	wake      chan struct{} // Tells the thread that word has changed. Only the thread receives.
+	stopped   signal        // Tells suspenders that the thread has stopped or finished.
 
 	id      uint64
 	run     func(*Thread) error
@@ -52,14 +52,14 @@ type Thread struct {
 	settings settings
 	calls    callQueue
 
-	// Guarded by suspensions.
+	// Guarded by suspendMu.
 	granted    atomic.Int32 // Suspensions in force, a group's included. Read without the lock.
-	solo       int          // Those of them that Thread.Resume may undo.
-	suspending bool         // It waits in Suspend, with requests out.
+	direct     int          // Those of them that Thread.Resume may undo.
+	suspending bool         // The thread is in Suspend, waiting for others to stop.
 
 	// Used only on the thread itself.
-	blockDepth int
-	inCall     bool
+	blockDepth int  // Calls of block that unblock has not undone.
+	inCall     bool // A bound call is running, so Safepoint must not begin another.
 }
 
 // New returns an unstarted thread that will call run. If run is nil, the thread
@@ -112,10 +112,10 @@ func (t *Thread) spawn() error {
 	}
 	ready := make(chan error, 1)
 	err := osthread.Spawn(t.options.StackSize, func() {
-		err := t.moveIn()
+		err := t.bindCaller()
 		ready <- err
 		if err == nil {
-			t.live(release)
+			t.runToEnd(release)
 		}
 	})
 	if err == nil {
@@ -153,7 +153,7 @@ func Attach(run func(*Thread) error, options Options) error {
 			runtime.UnlockOSThread()
 		}
 	}()
-	if err := t.moveIn(); err != nil {
+	if err := t.bindCaller(); err != nil {
 		return t.fail("Attach", err)
 	}
 	// The caller may recover from a panic, so the thread must be done even then.
@@ -169,8 +169,8 @@ var (
 	errPanicked = errors.New("thread: the function panicked or called runtime.Goexit")
 )
 
-// moveIn makes the caller's goroutine and OS thread t's. It leaves t stopped.
-func (t *Thread) moveIn() error {
+// bindCaller makes the caller's goroutine and OS thread t's. It leaves t stopped.
+func (t *Thread) bindCaller() error {
 	h := callerAsHost()
 	if err := t.settings.apply(h, &t.options); err != nil {
 		return err
@@ -182,8 +182,8 @@ func (t *Thread) moveIn() error {
 	return nil
 }
 
-// live runs the function of a started thread, then release, and finishes.
-func (t *Thread) live(release func()) {
+// runToEnd runs the function of a started thread, then release, and finishes.
+func (t *Thread) runToEnd(release func()) {
 	err := errExited
 	defer func() {
 		// Join must not return, or main could exit before the panic is printed.
@@ -191,7 +191,7 @@ func (t *Thread) live(release func()) {
 			panic(value)
 		}
 		if t.host.Load().globalDepth() > 0 {
-			absconder.Store(t)
+			finishedHolder.Store(t)
 		}
 		release()
 		t.finish(err)
@@ -205,7 +205,7 @@ func (t *Thread) finish(err error) {
 	t.settings.retire()
 	t.options.Group.remove(t) // First, so that a group never waits for a member that is done.
 	t.word.Or(doneBit)
-	t.stopped.raise()
+	t.stopped.broadcast()
 	unregister(t)
 	t.refuseCalls()
 	close(t.done)

@@ -1,6 +1,6 @@
 // Interpreter runs scripts in a tiny Forth, each on a thread of its own. They allocate
 // from one heap under the global section, and are stopped while its cells are moved.
-// A watchdog ends the script that never would.
+// One script loops for ever, and is interrupted.
 //
 //	go run ./examples/interpreter
 package main

@@ -1,3 +1,3 @@
-// Package cthread is the C that the tests of package thread need, since a test
-// file cannot use cgo. It is empty without cgo.
+// Package cthread gives the tests of package thread the C code that they need,
+// since a test file cannot use cgo. It is empty without cgo.
 package cthread
