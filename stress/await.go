@@ -8,20 +8,20 @@ import (
 )
 
 const (
-	// Most waits end within quickWait, and never trouble the canary.
+	// Most waits end within quickWait, and need no heartbeat.
 	quickWait = 2 * time.Millisecond
-	// However long one breath of the canary takes, it counts as at most maxCredit. So a stall
-	// spans dozens of rounds of the child's scheduler, however busy or paused the machine.
-	maxCredit = 20 * time.Millisecond
-	// The canary may be silent this long with nobody frozen: the machine may be thrashing.
+	// However long one heartbeat takes, it counts as at most maxBeat of waiting. So a stall
+	// spans dozens of rounds of the child's scheduler, however busy or paused the machine is.
+	maxBeat = 20 * time.Millisecond
+	// With nobody frozen, a heartbeat may be this late: the machine may be thrashing.
 	maxSilence = 10 * time.Second
 )
 
-var breathe = child.Order{Op: child.Breathe}
+var heartbeat = child.Command{Op: child.Heartbeat}
 
 // await waits for done, and reports false if patience runs out first.
 // Only time in which the child's runtime is seen to run counts against the patience.
-func (d *director) await(patience time.Duration, done func() bool) (bool, error) {
+func (d *runner) await(patience time.Duration, done func() bool) (bool, error) {
 	waited, err := d.timeWait(patience, done)
 	if err != nil || waited >= patience {
 		return false, err
@@ -30,44 +30,44 @@ func (d *director) await(patience time.Duration, done func() bool) (bool, error)
 	return true, nil
 }
 
-// timeWait is await, but returns the time counted, which is under patience if done came true.
-func (d *director) timeWait(patience time.Duration, done func() bool) (time.Duration, error) {
+// timeWait waits like await, and returns the time counted. That is under patience if done came true.
+func (d *runner) timeWait(patience time.Duration, done func() bool) (time.Duration, error) {
 	if d.child.Wait(quickWait, done) {
-		return 0, d.checkBoard()
+		return 0, d.checkActors()
 	}
 	return d.watch(patience, done)
 }
 
-// watch keeps the canary breathing until done, or until its breaths add up to patience.
-func (d *director) watch(patience time.Duration, done func() bool) (time.Duration, error) {
+// watch asks the monitor for heartbeats until done, or until their times add up to patience.
+func (d *runner) watch(patience time.Duration, done func() bool) (time.Duration, error) {
 	var counted, silence time.Duration
 	for last := time.Now(); counted < patience; {
-		rested, finished := d.child.Idle(child.Canary), done()
-		if rested && !finished {
-			d.child.Tell(child.Canary, breathe)
+		beatDone, finished := d.child.Idle(child.Monitor), done()
+		if beatDone && !finished {
+			d.child.Send(child.Monitor, heartbeat)
 		}
-		d.child.Wait(maxCredit/4, func() bool {
+		d.child.Wait(maxBeat/4, func() bool {
 			finished = finished || done()
-			return finished || d.child.Idle(child.Canary)
+			return finished || d.child.Idle(child.Monitor)
 		})
-		if err := d.tend(); err != nil || finished {
+		if err := d.poll(); err != nil || finished {
 			return counted, err
 		}
 		now := time.Now()
-		silence += min(now.Sub(last), maxCredit)
+		silence += min(now.Sub(last), maxBeat)
 		last = now
-		if d.child.Idle(child.Canary) {
-			counted += min(silence, maxCredit)
+		if d.child.Idle(child.Monitor) {
+			counted += min(silence, maxBeat)
 			silence = 0
 		} else if silence > maxSilence || silence > d.config.patience+time.Second && d.anyFrozen() {
-			return counted, errRuntimeFroze
+			return counted, errRuntimeStalled
 		}
 	}
 	return counted, nil
 }
 
-// tend does what must not wait until the end of a long wait.
-func (d *director) tend() error {
+// poll makes the checks that must go on during a long wait, and lets woken threads leave the runtime.
+func (d *runner) poll() error {
 	for _, w := range d.trial.walks {
 		if !w.released {
 			if err := w.walker.Tend(); err != nil {
@@ -78,50 +78,50 @@ func (d *director) tend() error {
 	if _, exited := d.child.Exit(0); exited {
 		return tracer.ErrExited
 	}
-	return d.checkBoard()
+	return d.checkActors()
 }
 
-// breathe waits for the canary to yield and sleep, twice. By then a thread that was
-// only waiting for the scheduler has moved on, and a waiter has aged by over a millisecond.
-func (d *director) breathe() error {
+// awaitHeartbeats waits for the monitor to yield and sleep, twice. By then a thread that was
+// only waiting for the scheduler has moved on, and a waiter has waited for over a millisecond.
+func (d *runner) awaitHeartbeats() error {
 	for range 2 {
 		start := time.Now()
 		if _, err := d.watch(time.Nanosecond, func() bool { return false }); err != nil {
 			return err
 		}
-		d.breath += (min(time.Since(start), maxCredit/4) - d.breath) / 4
+		d.heartbeatTime += (min(time.Since(start), maxBeat/4) - d.heartbeatTime) / 4
 	}
 	return nil
 }
 
-// quieten waits until no thread of the child wants a processor. A thread that sleeps then is
-// waiting for the lock, and not for the scheduler. The canary cannot show that, since a busy
+// awaitQuiescence waits until no thread of the child wants a processor. A thread that sleeps then is
+// waiting for the lock, and not for the scheduler. The monitor cannot show that, since a busy
 // machine may run it and starve another. Spinning waiters are never quiet, hence the limit.
-func (d *director) quieten() {
+func (d *runner) awaitQuiescence() {
 	const limit, look = 100 * time.Millisecond, 200 * time.Microsecond
 	// Two looks, since one can miss a thread that wakes another and then sleeps.
 	for start, quiet := time.Now(), 0; quiet < 2 && time.Since(start) < limit; {
 		d.child.Wait(look, func() bool { return false })
-		if quiet++; d.freezer.Busy() {
+		if quiet++; d.tracer.Busy() {
 			quiet = 0
 		}
 	}
 }
 
-// tellCanary has the canary do something other than breathe, and waits for that.
-func (d *director) tellCanary(op child.Op) error {
-	idle := d.idle(child.Canary)
+// askMonitor has the monitor do something other than a heartbeat, and waits for that.
+func (d *runner) askMonitor(op child.Op) error {
+	idle := d.idle(child.Monitor)
 	if _, err := d.timeWait(forever, idle); err != nil {
 		return err
 	}
-	d.child.Tell(child.Canary, child.Order{Op: op})
+	d.child.Send(child.Monitor, child.Command{Op: op})
 	_, err := d.timeWait(forever, idle)
 	return err
 }
 
-// settle gives each actor time to finish its order or to block in it. Nothing is judged
+// settle gives each actor time to finish its command or to block in it. Nothing is judged
 // by this wait: if it is too short, a probe is merely weaker.
-func (d *director) settle(actors ...child.Actor) error {
+func (d *runner) settle(actors ...child.Actor) error {
 	const look = 30 * time.Microsecond
 	limit := 300 * time.Microsecond // all that a spinning waiter needs to show itself
 	if d.sleeps {
@@ -129,7 +129,7 @@ func (d *director) settle(actors ...child.Actor) error {
 	}
 	for _, a := range actors {
 		started := func() bool { return d.child.Started(a) }
-		// Starting an order rings no bell, so look often before falling back on the long wait.
+		// An actor does not wake the parent when it starts a command, so poll before falling back on the long wait.
 		for looks := 0; !d.child.Wait(look, d.idle(a)) && !started(); looks++ {
 			if looks == 100 {
 				if _, err := d.timeWait(forever, started); err != nil {
@@ -137,9 +137,9 @@ func (d *director) settle(actors ...child.Actor) error {
 				}
 			}
 		}
-		for start := time.Now(); !d.child.Idle(a) && !d.freezer.Asleep(d.child.Thread(a)) && time.Since(start) < limit; {
+		for start := time.Now(); !d.child.Idle(a) && !d.tracer.Asleep(d.child.Thread(a)) && time.Since(start) < limit; {
 			d.child.Wait(look, d.idle(a))
 		}
 	}
-	return d.checkBoard()
+	return d.checkActors()
 }

@@ -13,20 +13,20 @@ const firstPatience = 3
 
 // tryAlone makes sure that each role can use the lock when nobody else does, and finds
 // out whether threads can be frozen. A lock that fails here has nothing to torture.
-func (d *director) tryAlone() error {
+func (d *runner) tryAlone() error {
 	steps := []struct {
-		what  string
-		actor child.Actor
-		order child.Order
+		what    string
+		actor   child.Actor
+		command child.Command
 	}{
-		{"the lock factory", child.Holder, child.Order{Op: child.NewLock}},
+		{"the lock factory", child.Holder, child.Command{Op: child.NewLock}},
 		{"Lock on a new lock", child.Holder, lock},
 		{"Unlock with no waiter", child.Holder, unlock},
-		{"Lock and Unlock on a lock that had been unlocked", child.Contender, pass},
-		{"Lock and Unlock on a lock that had been unlocked", child.Bystander, pass},
+		{"Lock and Unlock on a lock that had been unlocked", child.Contender, lockAndUnlock},
+		{"Lock and Unlock on a lock that had been unlocked", child.Bystander, lockAndUnlock},
 	}
 	for _, step := range steps {
-		d.child.Tell(step.actor, step.order)
+		d.child.Send(step.actor, step.command)
 		patience := firstPatience * d.patience()
 		done, err := d.await(patience, d.idle(step.actor))
 		var crash *fault
@@ -42,26 +42,26 @@ func (d *director) tryAlone() error {
 	}
 
 	idle := d.idle(child.Contender)
-	d.noFreeze = d.freezer.Probe(d.child.Thread(child.Contender), func() { d.child.Tell(child.Contender, pass) }, idle)
+	d.noFreeze = d.tracer.Probe(d.child.Thread(child.Contender), func() { d.child.Send(child.Contender, lockAndUnlock) }, idle)
 	return d.expectProgressWithin(firstPatience*d.patience(), idle)
 }
 
 // calibrate hands the lock to a waiter with nobody frozen, to learn how long that takes
 // and whether its waiters sleep.
-func (d *director) calibrate() error {
+func (d *runner) calibrate() error {
 	if err := d.do(child.Holder, lock); err != nil {
 		return err
 	}
-	d.child.Tell(child.Bystander, pass)
+	d.child.Send(child.Bystander, lockAndUnlock)
 	for range 10 {
-		if err := d.breathe(); err != nil {
+		if err := d.awaitHeartbeats(); err != nil {
 			return err
 		}
-		if d.sleeps = d.child.Started(child.Bystander) && d.freezer.Asleep(d.child.Thread(child.Bystander)); d.sleeps {
+		if d.sleeps = d.child.Started(child.Bystander) && d.tracer.Asleep(d.child.Thread(child.Bystander)); d.sleeps {
 			break
 		}
 	}
-	d.child.Tell(child.Holder, unlock)
+	d.child.Send(child.Holder, unlock)
 	return d.expectProgressWithin(firstPatience*d.patience(), d.idle(child.Holder, child.Bystander))
 }
 

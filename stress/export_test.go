@@ -7,7 +7,7 @@ import (
 
 // DefaultShare returns the least time that s gets in a run with no options.
 func DefaultShare(s Scenario) time.Duration {
-	all := scripts()
+	all := specs()
 	return all[slices.Index(Scenarios(), s)].share(defaultDuration, all)
 }
 

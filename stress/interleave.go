@@ -9,46 +9,49 @@ import (
 	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
-// maxToWake bounds the timeout of a contender that is to be woken before it expires.
-const maxToWake = 200 * time.Millisecond
+// maxTimeToWake bounds the timeout of a contender that is to be woken before it expires.
+const maxTimeToWake = 200 * time.Millisecond
 
-// An interleaver remembers which stops of which shapes have been tried.
+// An interleaver remembers which stops of which patterns have been tried.
 type interleaver struct {
-	*director
-	shapes  []shape
-	pending []int // shapes with stops left in this round
-	tried   map[attempt]bool
-	spent   map[int]time.Duration // on each shape
+	*runner
+	patterns []pattern
+	pending  []int // the patterns with untried stops in this round
+	rounds   int
+	tried    map[attempt]bool
+	spent    map[int]time.Duration // by pattern
+
 	// Stops to leap to, since stepping there again in each trial would take most of the time.
-	latest  map[int]tracer.Stop // the last that each shape was tried at
-	scouted map[child.Method]bool
-	beds    map[child.Method]tracer.Stop // where each method falls asleep, or loops for good
-	rounds  int
-	toWake  time.Duration // how long a timed contender took to be walked to its sleep and woken
+	latest     map[int]tracer.Stop          // by pattern, the last stop that was tried
+	waitStops  map[child.Method]tracer.Stop // where each method falls asleep, or loops for good
+	waitSought map[child.Method]bool        // a trial has been spent on finding that stop
+
+	timeToWake time.Duration // what it took to walk a timed contender to its sleep and wake it
 }
 
+// An attempt is one visit to one stop, in one pattern.
 type attempt struct {
-	shape int
-	spot  spot
-	visit int
+	pattern  int
+	location location
+	visit    int
 }
 
-// interleaveAndHammer checks exclusion or wakes: by construction where threads can be
-// stepped, and in any case by luck.
-func (d *director) interleaveAndHammer() error {
+// interleaveThenRunFreely runs fixed schedules where threads can be stepped, and then
+// lets them race freely.
+func (d *runner) interleaveThenRunFreely() error {
 	if err := d.interleave(); err != nil {
 		return err
 	}
-	if d.owesWornLock() {
-		if err := d.runTrial(0, d.hammerWornLock); err != nil {
+	if d.wraparoundDue() {
+		if err := d.runTrial(0, d.raceAtWraparound); err != nil {
 			return err
 		}
 	}
-	return d.hammerForTheRest()
+	return d.runFreely()
 }
 
 // interleave uses most of the scenario's time, if threads can be stepped.
-func (d *director) interleave() error {
+func (d *runner) interleave() error {
 	if err := d.needFreezing(); err != nil {
 		d.remark("not stepped: %v", err)
 		return nil
@@ -60,30 +63,30 @@ func (d *director) interleave() error {
 		d.result.Technique = Running
 		return nil
 	}
-	v := &interleaver{director: d, shapes: d.shapes(), toWake: 5 * time.Millisecond}
-	v.spent, v.beds = map[int]time.Duration{}, map[child.Method]tracer.Stop{}
-	v.scouted = map[child.Method]bool{}
+	v := &interleaver{runner: d, patterns: d.patterns(), timeToWake: 5 * time.Millisecond}
+	v.spent, v.waitStops = map[int]time.Duration{}, map[child.Method]tracer.Stop{}
+	v.waitSought = map[child.Method]bool{}
 	v.startRound()
-	return d.repeat(d.share*7/8, func() bool { return v.rounds == 1 && len(v.basicLeft()) > 0 }, v.play)
+	return d.repeat(d.share*7/8, func() bool { return v.rounds == 1 && len(v.basicLeft()) > 0 }, v.runOne)
 }
 
 func (v *interleaver) startRound() {
 	v.rounds++
 	v.tried, v.latest = map[attempt]bool{}, map[int]tracer.Stop{}
-	for i := range v.shapes {
+	for i := range v.patterns {
 		v.pending = append(v.pending, i)
 	}
 }
 
 func (v *interleaver) basicLeft() []int {
-	return slices.DeleteFunc(slices.Clone(v.pending), func(i int) bool { return !v.shapes[i].basic })
+	return slices.DeleteFunc(slices.Clone(v.pending), func(i int) bool { return !v.patterns[i].basic })
 }
 
-// chooseShape shares time evenly among the basic shapes while any is left, so that costly
-// ones cannot crowd out cheap ones. The other shapes get the odd trial meanwhile.
-func (v *interleaver) chooseShape() int {
+// choosePattern shares time evenly among the basic patterns while any is left, so that costly
+// ones cannot crowd out cheap ones. The other patterns get the odd trial meanwhile.
+func (v *interleaver) choosePattern() int {
 	if r := v.config.replay; r != nil {
-		return r.shape % len(v.shapes)
+		return r.pattern % len(v.patterns)
 	}
 	if len(v.pending) == 0 {
 		v.startRound()
@@ -94,30 +97,30 @@ func (v *interleaver) chooseShape() int {
 	return v.pending[v.seeds.IntN(len(v.pending))]
 }
 
-// charge counts the time since start against a shape. Its first trial is all but free: that
-// one steps to the sleep that later ones leap to, and would put the shape last for long.
-func (v *interleaver) charge(shape int, start time.Time) {
-	if v.spent[shape] == 0 {
-		v.spent[shape] = time.Nanosecond
+// charge counts the time since start against a pattern. The first trial is not counted: it
+// steps all the way to the sleep that later ones leap to, and would put the pattern last for long.
+func (v *interleaver) charge(pattern int, start time.Time) {
+	if v.spent[pattern] == 0 {
+		v.spent[pattern] = time.Nanosecond
 	} else {
-		v.spent[shape] += time.Since(start)
+		v.spent[pattern] += time.Since(start)
 	}
 }
 
-func (v *interleaver) play() error {
-	// Not sooner: a fault that a basic schedule finds comes with its line.
-	if v.owesWornLock() && len(v.basicLeft()) == 0 {
-		return v.hammerWornLock()
+func (v *interleaver) runOne() error {
+	// The basic schedules go first, since a fault that they find comes with its line.
+	if v.wraparoundDue() && len(v.basicLeft()) == 0 {
+		return v.raceAtWraparound()
 	}
-	index := v.chooseShape()
-	v.trial.replay.shape = index
-	s := v.shapes[index]
+	index := v.choosePattern()
+	v.trial.replay.pattern = index
+	s := v.patterns[index]
 	defer v.charge(index, time.Now())
 	// Stepping to a sleep outlasts a short timeout, so first find it without one, to leap there later.
-	if _, known := v.beds[s.method]; s.expires && s.opening == lockWoken && !known && !v.scouted[s.method] {
-		v.scouted[s.method], s.expires = true, false
+	if _, known := v.waitStops[s.method]; s.expires && s.state == releasedLate && !known && !v.waitSought[s.method] {
+		v.waitSought[s.method], s.expires = true, false
 		_, err := v.open(s)
-		return cmp.Or(err, errLookAgain)
+		return cmp.Or(err, errRepeat)
 	}
 	w, err := v.open(s)
 	if err != nil {
@@ -132,16 +135,16 @@ func (v *interleaver) play() error {
 		return v.finish(true)
 	}
 	v.countProbe(w)
-	if s.opening == lockHeld {
+	if s.state == lockHeld {
 		if err := v.begin(child.Holder, unlock); err != nil {
 			return err
 		}
 	}
-	if err := v.meddle(s.meddle); err != nil {
+	if err := v.interfere(s.interfere); err != nil {
 		return err
 	}
-	for s.expires && time.Since(w.start) < w.order.Timeout {
-		if err := v.breathe(); err != nil {
+	for s.expires && time.Since(w.start) < w.command.Timeout {
+		if err := v.awaitHeartbeats(); err != nil {
 			return err
 		}
 	}
@@ -160,8 +163,8 @@ func (v *interleaver) play() error {
 	return v.finish(true)
 }
 
-// sendLatecomers shows a lock that has been wrongly marked free. If the first finds it
-// rightly free, a second shows a wake that was left behind for a waiter that gave up.
+// sendLatecomers has two more threads lock. The first gets in if the lock was wrongly marked free.
+// If it was rightly free, the second gets in if a wake was left over from a waiter that gave up.
 func (v *interleaver) sendLatecomers() error {
 	v.noteRace(1)
 	if err := v.begin(child.Bystander2, lock); err != nil || len(v.busy()) > 0 {
@@ -170,21 +173,21 @@ func (v *interleaver) sendLatecomers() error {
 	return v.begin(child.Holder, lock)
 }
 
-// open brings about the shape's opening, and starts the contender's call.
-func (v *interleaver) open(s shape) (*walk, error) {
+// open sets up the pattern's initial state, and starts the contender's call.
+func (v *interleaver) open(s pattern) (*walk, error) {
 	t := v.trial
-	order := acquire(s.method, forever)
-	if s.expires && s.opening == lockHeld {
-		order.Timeout = briefTimeout(t)
+	command := acquire(s.method, forever)
+	if s.expires && s.state == lockHeld {
+		command.Timeout = briefTimeout(t)
 	} else if s.expires {
-		order.Timeout = v.toWake*3/2 + briefTimeout(t)
+		command.Timeout = v.timeToWake*3/2 + briefTimeout(t)
 	}
 	first := child.Holder
-	if s.opening == unlocking {
-		first, order = child.Contender, unlock
+	if s.state == unlocking {
+		first, command = child.Contender, unlock
 	}
-	if s.opening == lockFree {
-		return v.startWalk(child.Contender, order)
+	if s.state == lockFree {
+		return v.startWalk(child.Contender, command)
 	}
 	if err := v.do(first, lock); err != nil {
 		return nil, err
@@ -197,20 +200,20 @@ func (v *interleaver) open(s shape) (*walk, error) {
 		}
 		return nil
 	}
-	if s.opening == lockHeld || s.opening == unlocking {
+	if s.state == lockHeld || s.state == unlocking {
 		if err := queue(); err != nil {
 			return nil, err
 		}
-		return v.startWalk(child.Contender, order)
+		return v.startWalk(child.Contender, command)
 	}
 
-	bed, known := v.beds[s.method]
-	v.trial.late = s.opening == lockWoken && (!known || bed.Endless)
-	w, err := v.startWalk(child.Contender, order)
-	if err == nil && s.opening == lockSpun {
+	waitStop, known := v.waitStops[s.method]
+	v.trial.late = s.state == releasedLate && (!known || waitStop.Endless)
+	w, err := v.startWalk(child.Contender, command)
+	if err == nil && s.state == releasedEarly {
 		err = v.walkOn(w, 10+t.IntN(40), false)
 	} else if err == nil {
-		err = v.walkToBed(w, s)
+		err = v.walkToWait(w, s)
 	}
 	if err == nil {
 		err = queue()
@@ -219,8 +222,8 @@ func (v *interleaver) open(s shape) (*walk, error) {
 		err = v.begin(child.Holder, unlock)
 	}
 	if err == nil && s.expires {
-		v.toWake = min(max(time.Since(w.start), v.toWake*3/4), maxToWake)
-		if time.Since(w.start) > order.Timeout && order.Timeout < maxToWake {
+		v.timeToWake = min(max(time.Since(w.start), v.timeToWake*3/4), maxTimeToWake)
+		if time.Since(w.start) > command.Timeout && command.Timeout < maxTimeToWake {
 			return nil, errAbandoned // It expired too soon; the next gets longer.
 		}
 	}
@@ -231,17 +234,17 @@ func (v *interleaver) open(s shape) (*walk, error) {
 	return w, err
 }
 
-// walkToBed advances w until it sleeps, or is in the loop that it will not leave while the lock is held.
-func (v *interleaver) walkToBed(w *walk, s shape) error {
-	bed, known := v.beds[s.method]
+// walkToWait advances w until it sleeps, or is in the loop that it will not leave while the lock is held.
+func (v *interleaver) walkToWait(w *walk, s pattern) error {
+	waitStop, known := v.waitStops[s.method]
 	if known && w.stopped() {
-		if err := w.leap(bed); err != nil {
+		if err := w.leap(waitStop); err != nil {
 			if !s.expires { // Or else its time may just have run out on the way.
-				delete(v.beds, s.method)
+				delete(v.waitStops, s.method)
 			}
 			return err
 		}
-		if bed.Endless {
+		if waitStop.Endless {
 			return v.walkOn(w, v.trial.IntN(20), false)
 		}
 	}
@@ -251,7 +254,7 @@ func (v *interleaver) walkToBed(w *walk, s shape) error {
 		return err
 	}
 	if w.asleep() && linger || w.stop.Endless {
-		v.beds[s.method] = w.stop
+		v.waitStops[s.method] = w.stop
 	}
 	return nil
 }
@@ -266,33 +269,33 @@ func (v *interleaver) walkOn(w *walk, stops int, linger bool) error {
 	return nil
 }
 
-// walkToUntried advances w to a stop that its shape has not been tried at, if there is one.
+// walkToUntried advances w to a stop that its pattern has not been tried at, if there is one.
 // The first round takes only the stops that other threads can tell apart, the second every
 // instruction, and later ones later visits.
-func (v *interleaver) walkToUntried(w *walk, shape int) (bool, error) {
-	if latest, ok := v.latest[shape]; ok && w.stopped() {
-		delete(v.latest, shape)
+func (v *interleaver) walkToUntried(w *walk, pattern int) (bool, error) {
+	if latest, ok := v.latest[pattern]; ok && w.stopped() {
+		delete(v.latest, pattern)
 		if err := w.leap(latest); err != nil {
 			return false, err
 		}
 	}
-	// The lesser shapes have more stops than time, so take theirs in no fixed order.
+	// The other patterns have more stops than time, so take theirs in no fixed order.
 	lead := 0
-	if !v.shapes[shape].basic && v.trial.oneIn(2) {
+	if !v.patterns[pattern].basic && v.trial.oneIn(2) {
 		lead = w.steps + v.trial.IntN(100)
 	}
-	// A waiter that was stopped in a loop may have looked at the lock before it was unlocked. It then
-	// comes to the stop after that look twice, to different effect, so take the next one that matters too.
-	s := v.shapes[shape]
-	midLoop := s.opening == lockSpun || s.opening == lockWoken && v.beds[s.method].Endless
+	// A waiter that was stopped in a loop may have read the lock word before the Unlock. Its second
+	// pass through the loop then differs from its first, so try each access to shared memory too.
+	s := v.patterns[pattern]
+	midLoop := s.state == releasedEarly || s.state == releasedLate && v.waitStops[s.method].Endless
 	for sleeps, limit := 0, w.steps+2*maxSweepSteps; w.stopped() && !w.stop.Endless && w.steps < limit && sleeps < 2; {
-		this := attempt{shape, w.spot(), min(w.visits[w.spot()], max(v.rounds-1, 1))}
+		this := attempt{pattern, w.location(), min(w.visits[w.location()], max(v.rounds-1, 1))}
 		distinct := !w.stop.Equivalent || w.novel || midLoop && w.stop.Shared
 		wanted := w.asleep() || w.steps >= lead && (v.rounds > 1 || distinct)
 		if v.atReplayedStop(w) || v.config.replay == nil && wanted && !v.tried[this] {
 			v.tried[this] = true
-			if v.config.replay == nil && v.rounds <= 2 && !w.asleep() && w.visits[w.spot()] == 1 {
-				v.latest[shape] = w.stop
+			if v.config.replay == nil && v.rounds <= 2 && !w.asleep() && w.visits[w.location()] == 1 {
+				v.latest[pattern] = w.stop
 			}
 			return true, nil
 		}
@@ -306,21 +309,21 @@ func (v *interleaver) walkToUntried(w *walk, shape int) (bool, error) {
 	return false, nil
 }
 
-func (v *interleaver) meddle(m meddling) error {
+func (v *interleaver) interfere(m interference) error {
 	const a = child.Bystander
 	switch m {
 	case takesLock:
 		return v.begin(a, lock)
 	case goesThrough:
-		return v.begin(a, pass)
+		return v.begin(a, lockAndUnlock)
 	case goesThroughAndTakesLock:
-		if err := v.begin(a, pass); err != nil || !v.child.Idle(a) {
+		if err := v.begin(a, lockAndUnlock); err != nil || !v.child.Idle(a) {
 			return err
 		}
 		return v.begin(a, lock)
 	case givesUp:
 		const timeout = 200 * time.Microsecond
-		v.child.Tell(a, child.Order{Op: child.Pass, Method: v.anyMethod(a, boundedMethods), Timeout: timeout})
+		v.child.Send(a, child.Command{Op: child.LockAndUnlock, Method: v.anyMethod(a, boundedMethods), Timeout: timeout})
 		v.child.Wait(quickWait+timeout, v.idle(a))
 	}
 	return nil

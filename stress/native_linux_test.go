@@ -17,12 +17,12 @@ func TestWindowInCIsFound(t *testing.T) {
 	v := violation(t, func() sync.Locker { return new(nativelock.Racy) }, stress.Exclusion)
 	stack := v.Frozen[0].Stack
 	assert.Contains(t, stack[0].Function, "+0x", "the innermost frame is C")
-	assert.Contains(t, stack[len(stack)-1].Function, "native.(*Racy).Lock")
+	assert.Contains(t, stack[len(stack)-1].Function, "nativelock.(*Racy).Lock")
 }
 
 func TestCLibraryMutexLosesTheWakeOfAFrozenWaiter(t *testing.T) {
 	needStepping(t)
 	v := violation(t, func() sync.Locker { return new(nativelock.Mutex) }, stress.Wake)
 	assert.Regexp(t, "lock|libc|musl", v.Frozen[0].Stack[0].Function)
-	assert.Contains(t, v.Stuck[0].At.Function, "native.(*Mutex).Lock")
+	assert.Contains(t, v.Stuck[0].At.Function, "nativelock.(*Mutex).Lock")
 }

@@ -7,14 +7,14 @@ import (
 )
 
 // reentrancy runs the schedules of Exclusion, with each holder locking once more before it unlocks.
-func (d *director) reentrancy() error {
+func (d *runner) reentrancy() error {
 	if err := d.runTrial(0, d.reenterBeforeWaiter); err != nil {
 		return err
 	}
-	return d.interleaveAndHammer()
+	return d.interleaveThenRunFreely()
 }
 
-func (d *director) reenterBeforeWaiter() error {
+func (d *runner) reenterBeforeWaiter() error {
 	if err := d.do(child.Holder, lock); err != nil {
 		return err
 	}
@@ -22,9 +22,9 @@ func (d *director) reenterBeforeWaiter() error {
 }
 
 // reenter has a holder lock and unlock again. Nobody may get in by that Unlock.
-func (d *director) reenter(a child.Actor) error {
+func (d *runner) reenter(a child.Actor) error {
 	waiters, method := d.busy(), d.anyMethod(a, allMethods)
-	d.child.Tell(a, child.Order{Op: child.Reenter, Method: method})
+	d.child.Send(a, child.Command{Op: child.Reenter, Method: method})
 	complaint := fmt.Sprintf("The %v held the lock, and could not take it again with %v", a, method)
 	if err := d.expect(Reentrancy, 2*d.patience(), d.idle(a), complaint); err != nil {
 		return err

@@ -18,23 +18,23 @@ const replayVariable = "THREADCRITICAL_REPLAY"
 type replay struct {
 	scenario Scenario
 	seed     uint64 // of the trial
-	shape    int    // of an interleaving
+	pattern  int    // which pattern or plan the trial followed
 	hit      int    // which visit to where, from 1; 0 if no thread was frozen
 	where    string
 }
 
 func (r replay) String() string {
-	return fmt.Sprintf("%s,%d,%d,%d,%s", r.scenario, r.seed, r.shape, r.hit, r.where)
+	return fmt.Sprintf("%s,%d,%d,%d,%s", r.scenario, r.seed, r.pattern, r.hit, r.where)
 }
 
 func parseReplay(token string) (*replay, error) {
 	if fields := strings.SplitN(token, ",", 5); len(fields) == 5 {
 		scenario := Scenario(fields[0])
 		seed, seedErr := strconv.ParseUint(fields[1], 10, 64)
-		shape, shapeErr := strconv.ParseUint(fields[2], 10, 16)
+		pattern, patternErr := strconv.ParseUint(fields[2], 10, 16)
 		hit, hitErr := strconv.ParseUint(fields[3], 10, 31)
-		if scenario.Promise() != "" && seedErr == nil && shapeErr == nil && hitErr == nil {
-			return &replay{scenario, seed, int(shape), int(hit), fields[4]}, nil
+		if scenario.Promise() != "" && seedErr == nil && patternErr == nil && hitErr == nil {
+			return &replay{scenario, seed, int(pattern), int(hit), fields[4]}, nil
 		}
 	}
 	return nil, fmt.Errorf("%q is not a replay token; copy one from a violation's report", token)

@@ -44,16 +44,16 @@ const (
 
 var suspendScenarios = []Scenario{Release, Reacquire, Wake, FrozenWaiters}
 
-// A script is how a scenario is run.
-type script struct {
+// A spec says how a scenario is run.
+type spec struct {
 	scenario Scenario
 	promise  string
 	weight   int // its share of the duration
-	run      func(*director) error
+	run      func(*runner) error
 }
 
 // share returns the part of duration that falls to s when it runs among all.
-func (s script) share(duration time.Duration, all []script) time.Duration {
+func (s spec) share(duration time.Duration, all []spec) time.Duration {
 	weights := 0
 	for _, other := range all {
 		weights += other.weight
@@ -61,26 +61,26 @@ func (s script) share(duration time.Duration, all []script) time.Duration {
 	return duration / time.Duration(weights) * time.Duration(s.weight)
 }
 
-func scripts() []script {
-	return []script{
-		{Exclusion, "two threads never hold the lock at once", 6, (*director).interleaveAndHammer},
-		{LostWake, "a waiter gets the lock once it is free", 5, (*director).interleaveAndHammer},
-		{Release, "Unlock returns even if a waiter is frozen", 4, (*director).sweep},
-		{Reacquire, "a running thread can take the free lock even if a waiter is frozen", 4, (*director).sweep},
-		{Wake, "the other waiters get the lock even if one is frozen", 6, (*director).sweep},
-		{FrozenWaiters, "the lock keeps working even if several waiters are frozen", 3, (*director).sweep},
-		{FrozenHolder, "timed waits end even if the holder is frozen, and all recover when it resumes", 2, (*director).freezeHolder},
-		{Timeouts, "a wait with a limit ends at that limit, and not before", 1, (*director).timeouts},
-		{Reentrancy, "the holder can lock again, and only its last Unlock lets go", 3, (*director).reentrancy},
-		{Signals, "signals neither break the lock nor stretch or cut its timeouts", 3, (*director).signals},
-		{Fairness, "reported, not judged: how evenly the lock is shared", 1, (*director).fairness},
+func specs() []spec {
+	return []spec{
+		{Exclusion, "two threads never hold the lock at once", 6, (*runner).interleaveThenRunFreely},
+		{LostWake, "a waiter gets the lock once it is free", 5, (*runner).interleaveThenRunFreely},
+		{Release, "Unlock returns even if a waiter is frozen", 4, (*runner).sweep},
+		{Reacquire, "a running thread can take the free lock even if a waiter is frozen", 4, (*runner).sweep},
+		{Wake, "the other waiters get the lock even if one is frozen", 6, (*runner).sweep},
+		{FrozenWaiters, "the lock keeps working even if several waiters are frozen", 3, (*runner).sweep},
+		{FrozenHolder, "timed waits end even if the holder is frozen, and all recover when it resumes", 2, (*runner).freezeHolder},
+		{Timeouts, "a wait with a limit ends at that limit, and not before", 1, (*runner).timeouts},
+		{Reentrancy, "the holder can lock again, and only its last Unlock lets go", 3, (*runner).reentrancy},
+		{Signals, "signals neither break the lock nor stretch or cut its timeouts", 3, (*runner).signals},
+		{Fairness, "reported, not judged: how evenly the lock is shared", 1, (*runner).fairness},
 	}
 }
 
 // Scenarios lists every scenario, in the order in which they run.
 func Scenarios() []Scenario {
 	var all []Scenario
-	for _, s := range scripts() {
+	for _, s := range specs() {
 		all = append(all, s.scenario)
 	}
 	return all
@@ -88,9 +88,9 @@ func Scenarios() []Scenario {
 
 // Promise says in plain words what s checks.
 func (s Scenario) Promise() string {
-	for _, script := range scripts() {
-		if script.scenario == s {
-			return script.promise
+	for _, spec := range specs() {
+		if spec.scenario == s {
+			return spec.promise
 		}
 	}
 	return ""

@@ -12,29 +12,24 @@ import (
 	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
-// A session runs the scenarios on one lock. It keeps a child for as long as that stays sound.
+// A session runs the scenarios on one lock. It keeps one child until a violation leaves that unusable.
 type session struct {
-	ctx    context.Context
-	call   call
-	config *config
+	supervisor
 
-	child   *child.Process
-	freezer *tracer.Process
+	// What has been learnt of the lock and the machine.
+	methods       child.Method  // the methods that any side of the lock has
+	sleeps        bool          // the lock's waiters have been seen to sleep
+	slowest       time.Duration // the longest wait that ended by itself
+	heartbeatTime time.Duration // a moving average of what one heartbeat takes
+	noFreeze      error         // why threads cannot be frozen, or nil
 
-	// What is known of the lock and the machine.
-	methods  child.Method  // that any side has
-	sleeps   bool          // its waiters have been seen to sleep
-	slowest  time.Duration // wait that ended by itself
-	breath   time.Duration // that the canary has lately taken
-	noFreeze error         // why threads cannot be frozen
-
-	overtime   time.Duration // that the remaining scenarios may share
+	overtime   time.Duration // time beyond the duration that the remaining scenarios may use
 	results    map[Scenario]*Result
 	violations map[Scenario]*Violation // by property
 }
 
 func newSession(ctx context.Context, c call, config *config) *session {
-	return &session{ctx: ctx, call: c, config: config, overtime: config.duration * 3 / 4, results: map[Scenario]*Result{}, violations: map[Scenario]*Violation{}}
+	return &session{supervisor: supervisor{ctx: ctx, call: c, config: config}, overtime: config.duration * 3 / 4, results: map[Scenario]*Result{}, violations: map[Scenario]*Violation{}}
 }
 
 // A scenario ends early with one of these errors, a *fault, or an error that ends the session.
@@ -56,19 +51,19 @@ func (s *session) run() error {
 	if err != nil {
 		return err
 	}
-	if err := s.newDirector(LostWake, 0).tryAlone(); err != nil {
+	if err := s.newRunner(LostWake, 0).tryAlone(); err != nil {
 		return err
 	}
 
-	planned := slices.DeleteFunc(scripts(), func(script script) bool {
-		return !s.config.chosen(script.scenario) || s.config.only == nil && s.irrelevant(script.scenario) != nil
+	planned := slices.DeleteFunc(specs(), func(spec spec) bool {
+		return !s.config.chosen(spec.scenario) || s.config.only == nil && s.irrelevant(spec.scenario) != nil
 	})
 	if len(planned) == 0 {
 		return errors.New("the options leave no scenario that applies to this lock")
 	}
-	for i, script := range planned {
-		s.config.progress(script.scenario)
-		if err := s.runScenario(script, script.share(s.config.duration, planned), i == 0); err != nil {
+	for i, spec := range planned {
+		s.config.progress(spec.scenario)
+		if err := s.runScenario(spec, spec.share(s.config.duration, planned), i == 0); err != nil {
 			return err
 		}
 	}
@@ -86,18 +81,18 @@ func (s *session) irrelevant(scenario Scenario) error {
 	return nil
 }
 
-func (s *session) runScenario(script script, share time.Duration, first bool) error {
-	if s.violations[script.scenario] != nil {
-		return nil // An earlier scenario came upon it.
+func (s *session) runScenario(spec spec, share time.Duration, first bool) error {
+	if s.violations[spec.scenario] != nil {
+		return nil // An earlier scenario found this violation.
 	}
 	if err := s.openChild(); err != nil {
 		return err
 	}
 	start := time.Now()
-	d := s.newDirector(script.scenario, share)
+	d := s.newRunner(spec.scenario, share)
 	d.overtime = max(min(3*share, s.overtime), share/2)
-	err := d.direct(script, first)
-	d, err = s.pinDown(script, d, err, time.Since(start))
+	err := d.run(spec, first)
+	d, err = s.pinDown(spec, d, err, time.Since(start))
 	s.overtime -= min(max(time.Since(start)-share, 0), d.overtime)
 	d.result.Elapsed = time.Since(start)
 
@@ -118,13 +113,13 @@ func (s *session) runScenario(script script, share time.Duration, first bool) er
 	default:
 		return err
 	}
-	s.results[script.scenario] = &d.result
+	s.results[spec.scenario] = &d.result
 	return nil
 }
 
 // pinDown searches again if d met an overlap that a free race may have caused, since the
 // line where it had frozen a thread would then mislead. Without a better find, d's stands.
-func (s *session) pinDown(script script, d *director, err error, took time.Duration) (*director, error) {
+func (s *session) pinDown(spec spec, d *runner, err error, took time.Duration) (*runner, error) {
 	const searches = 3
 	for range searches {
 		if d.scenario != Exclusion || s.config.replay != nil || !d.overlappedInRace(err) {
@@ -134,9 +129,9 @@ func (s *session) pinDown(script script, d *director, err error, took time.Durat
 		if s.openChild() != nil {
 			break
 		}
-		again := s.newDirector(d.scenario, min(d.share/2, 4*took))
+		again := s.newRunner(d.scenario, min(d.share/2, 4*took))
 		again.overtime = d.share / 2
-		againErr := again.direct(script, false)
+		againErr := again.run(spec, false)
 		if !isOverlap(againErr) {
 			break
 		}
@@ -148,7 +143,7 @@ func (s *session) pinDown(script script, d *director, err error, took time.Durat
 }
 
 // file records a fault under the scenario whose promise it breaks.
-func (s *session) file(d *director, found *fault) {
+func (s *session) file(d *runner, found *fault) {
 	v := &found.Violation
 	v.Replay = d.trial.replay.String()
 	v.Command = s.call.replayCommand(v.Replay)
@@ -191,8 +186,8 @@ func (s *session) expected(v *Violation) bool {
 	return v != nil && !v.Crashed && slices.Contains(s.config.expected, v.Property)
 }
 
-func (s *session) newDirector(scenario Scenario, share time.Duration) *director {
-	return &director{
+func (s *session) newRunner(scenario Scenario, share time.Duration) *runner {
+	return &runner{
 		session:  s,
 		scenario: scenario,
 		share:    share,
@@ -200,42 +195,5 @@ func (s *session) newDirector(scenario Scenario, share time.Duration) *director 
 		result:   Result{Scenario: scenario, Technique: Running},
 		covered:  map[uintptr]bool{},
 		trial:    trial{replay: replay{scenario: scenario}},
-	}
-}
-
-// startLimit bounds the child's way to the call, on top of the time that this process took to get there.
-const startLimit = 30 * time.Second
-
-var processStart = time.Now()
-
-func (s *session) openChild() error {
-	if s.child != nil {
-		return nil
-	}
-	process, err := child.Start(s.call.id, s.call.childArgs())
-	if err != nil {
-		return err
-	}
-	limit := startLimit + time.Since(processStart)
-	for start := time.Now(); !process.Wait(10*time.Millisecond, process.Ready); {
-		how, exited := process.Exit(0)
-		if !exited && time.Since(start) > limit {
-			how, exited = fmt.Sprint("killed after ", limit.Round(time.Second)), true
-		}
-		if exited || s.ctx.Err() != nil {
-			process.Close()
-			return fmt.Errorf("the child process ended (%s) before it reached %s; it must repeat the steps that led there (see InChild)\n%s",
-				how, s.call.id, printable(indent(process.Output())))
-		}
-	}
-	s.child, s.freezer = process, process.Freezer()
-	return nil
-}
-
-func (s *session) closeChild() {
-	if s.child != nil {
-		s.child.Close()
-		s.freezer.Close()
-		s.child, s.freezer = nil, nil
 	}
 }

@@ -93,7 +93,7 @@ func check[L sync.Locker](ctx context.Context, c call, newLock func() L, options
 	}
 	if InChild() {
 		if child.Call() == c.id {
-			child.Serve(func() child.Sides { return sidesOf(newLock()) })
+			child.ServeLock(func() child.Sides { return sidesOf(newLock()) })
 		}
 		return Report{}, nil
 	}

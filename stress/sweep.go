@@ -27,7 +27,7 @@ const (
 type sweepPlan struct {
 	lead, stride int  // stops before the first probe, and between probes on average
 	distinct     bool // pass over stops that other threads cannot tell from the one before
-	linger       bool // age each sleeper before probing it
+	linger       bool // confirm each sleep before probing there
 	quiet        bool // and wait until every waiter is surely asleep, or in its last loop
 	bystanders   int
 	ahead        bool // the bystanders are queued before the contenders move, as well as after
@@ -64,19 +64,19 @@ var basicPlans = []sweepPlan{
 
 // sweep checks the suspend guarantee. The contenders run only while the holder holds
 // the lock, so they can never own it, and every stop is a fair test.
-func (d *director) sweep() error {
+func (d *runner) sweep() error {
 	if err := d.needFreezing(); err != nil {
 		return err
 	}
 	next := 0
 	err := d.repeat(d.share, func() bool { return next < len(basicPlans) }, func() error {
-		shape := min(next, len(basicPlans))
+		pattern := min(next, len(basicPlans))
 		if r := d.config.replay; r != nil {
-			shape = r.shape
+			pattern = r.pattern
 		}
-		d.trial.replay.shape = shape
-		err := d.sweepTrial(d.planSweep(shape))
-		if !errors.Is(err, errAbandoned) || d.tolerated > 1 && !errors.Is(err, errLookAgain) {
+		d.trial.replay.pattern = pattern
+		err := d.sweepTrial(d.planSweep(pattern))
+		if !errors.Is(err, errAbandoned) || d.tolerated > 1 && !errors.Is(err, errRepeat) {
 			next++
 		}
 		return err
@@ -90,11 +90,11 @@ func (d *director) sweep() error {
 	return err
 }
 
-// planSweep returns one of the basic plans or, for any other shape, a random one.
-func (d *director) planSweep(shape int) (plan sweepPlan) {
+// planSweep returns one of the basic plans or, for any other pattern, a random one.
+func (d *runner) planSweep(pattern int) (plan sweepPlan) {
 	t := d.trial
-	if shape < len(basicPlans) {
-		plan = basicPlans[shape]
+	if pattern < len(basicPlans) {
+		plan = basicPlans[pattern]
 	} else {
 		plan = sweepPlan{
 			lead:     pick(t, 0, t.IntN(30), t.IntN(150), maxSweepSteps),
@@ -107,13 +107,13 @@ func (d *director) planSweep(shape int) (plan sweepPlan) {
 			bystanders: pick(t, 0, 0, 0, 1, 1, 2),
 		}
 	}
-	if d.scenario == Wake || d.scenario == FrozenWaiters && shape == 0 {
+	if d.scenario == Wake || d.scenario == FrozenWaiters && pattern == 0 {
 		plan.bystanders = max(plan.bystanders, 1)
 	}
 	return plan
 }
 
-func (d *director) sweepTrial(plan sweepPlan) error {
+func (d *runner) sweepTrial(plan sweepPlan) error {
 	d.trial.late, d.trial.quiet = plan.late || plan.quiet, plan.quiet
 	t := d.trial
 	if err := d.do(child.Holder, lock); err != nil {
@@ -161,13 +161,13 @@ func (d *director) sweepTrial(plan sweepPlan) error {
 	return nil
 }
 
-func (d *director) startContenders(plan sweepPlan) ([]*walk, error) {
+func (d *runner) startContenders(plan sweepPlan) ([]*walk, error) {
 	t, count := d.trial, 1
 	if d.scenario == FrozenWaiters {
 		count = pick(t, 2, 3)
 	}
 	for _, a := range contenders[:count] {
-		w, err := d.startWalk(a, d.contenderOrder(a, plan))
+		w, err := d.startWalk(a, d.contenderCommand(a, plan))
 		// The others start some way in, so that they are not all frozen at one instruction.
 		lead := t.IntN(60)
 		if plan.lead == maxSweepSteps {
@@ -183,13 +183,13 @@ func (d *director) startContenders(plan sweepPlan) ([]*walk, error) {
 	return d.trial.walks, nil
 }
 
-func (d *director) contenderOrder(a child.Actor, plan sweepPlan) child.Order {
+func (d *runner) contenderCommand(a child.Actor, plan sweepPlan) child.Command {
 	switch t := d.trial; {
 	case !plan.varied:
 		return lock
 	case !tracer.Steps && t.oneIn(2):
 		// A waiter is asleep before it can be sampled, unless it keeps giving up and coming back.
-		return child.Order{Op: child.Persist, Method: d.anyMethod(a, boundedMethods), Timeout: time.Microsecond}
+		return child.Command{Op: child.Retry, Method: d.anyMethod(a, boundedMethods), Timeout: time.Microsecond}
 	case t.oneIn(5): // Sweep the way out of a wait that gives up, too.
 		return acquire(d.anyMethod(a, boundedMethods), briefTimeout(t))
 	}
@@ -199,11 +199,11 @@ func (d *director) contenderOrder(a child.Actor, plan sweepPlan) child.Order {
 // briefTimeout runs out at some point during a walk.
 func briefTimeout(t trial) time.Duration { return time.Duration(t.Int64N(int64(4 * time.Millisecond))) }
 
-func (d *director) queueBystanders(plan sweepPlan, wanted bool) error {
+func (d *runner) queueBystanders(plan sweepPlan, wanted bool) error {
 	for _, a := range bystanders[:plan.bystanders] {
 		if wanted && d.child.Idle(a) {
-			order := child.Order{Op: child.Pass, Method: d.anyMethod(a, waitingMethods), Timeout: forever}
-			if err := d.begin(a, order); err != nil {
+			command := child.Command{Op: child.LockAndUnlock, Method: d.anyMethod(a, waitingMethods), Timeout: forever}
+			if err := d.begin(a, command); err != nil {
 				return err
 			}
 		}
@@ -212,13 +212,13 @@ func (d *director) queueBystanders(plan sweepPlan, wanted bool) error {
 }
 
 // probe has the holder unlock, the bystanders go through, and the holder lock again.
-func (d *director) probe(plan sweepPlan, walks []*walk) error {
+func (d *runner) probe(plan sweepPlan, walks []*walk) error {
 	if err := d.queueBystanders(plan, true); err != nil {
 		return err
 	}
 	// A bystander that only looked asleep was yielding, or backing off: let it get further.
 	if plan.bystanders > 0 && plan.linger && (walks[0].asleep() || d.trial.oneIn(16)) {
-		if err := d.age(); err != nil {
+		if err := d.confirmSleeps(); err != nil {
 			return err
 		}
 	}
@@ -232,14 +232,14 @@ func (d *director) probe(plan sweepPlan, walks []*walk) error {
 		return d.tolerate(actors...)
 	}
 
-	d.child.Tell(child.Holder, unlock)
+	d.child.Send(child.Holder, unlock)
 	if err := wait(Release, "The holder's Unlock did not return", child.Holder); err != nil {
 		return err
 	}
 	if err := wait(Wake, "The lock was unlocked, but a waiter that was not frozen did not get it", bystanders[:plan.bystanders]...); err != nil {
 		return err
 	}
-	d.child.Tell(child.Holder, lock)
+	d.child.Send(child.Holder, lock)
 	if err := wait(Reacquire, "The lock was unlocked, but a running thread could not take it", child.Holder); err != nil {
 		return err
 	}

@@ -3,10 +3,10 @@ package stress
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/threadcritical/threadcritical/internal/sys/terminal"
 )
 
 // String describes r for a person: in one line, or in full if it is a violation.
@@ -102,14 +102,4 @@ func indent(text string) string {
 }
 
 // printable escapes what a terminal would obey instead of showing.
-func printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
-}
+func printable(text string) string { return terminal.EscapeLines(text) }

@@ -11,31 +11,31 @@ import (
 
 // A walk follows one actor through one call of the lock.
 type walk struct {
-	actor  child.Actor
-	order  child.Order
-	walker tracer.Walker
-	start  time.Time
+	actor   child.Actor
+	command child.Command
+	walker  tracer.Walker
+	start   time.Time
 
 	stop       tracer.Stop
 	steps      int
 	cameFrom   uintptr // the instruction of the stop before, unless that was a sleep
-	visits     map[spot]int
+	visits     map[location]int
 	novel      bool           // the stop is at a new instruction, and others can tell it from the last such stop
 	changed    bool           // shared memory may have been used since the last novel stop
-	doubtful   bool           // it is asleep, but perhaps only for want of the scheduler
+	doubtful   bool           // it is asleep, but perhaps only waiting for the scheduler
 	probed     *tracer.Stop   // the stop of the latest probe
 	sleepStack []tracer.Frame // where it last slept, if sampled
 	released   bool
 }
 
-// A spot is a stop, less its history.
-type spot struct {
+// A location identifies a stop, whichever visit it is.
+type location struct {
 	pc     uintptr
 	asleep bool
 }
 
-func (w *walk) spot() spot   { return spot{w.stop.PC, w.asleep()} }
-func (w *walk) asleep() bool { return w.stop.State == tracer.Asleep }
+func (w *walk) location() location { return location{w.stop.PC, w.asleep()} }
+func (w *walk) asleep() bool       { return w.stop.State == tracer.Asleep }
 
 // stopped reports whether the actor is still inside its call, and under control.
 func (w *walk) stopped() bool { return w.stop.State == tracer.Frozen || w.asleep() }
@@ -43,8 +43,8 @@ func (w *walk) stopped() bool { return w.stop.State == tracer.Frozen || w.asleep
 // longSpin is the time after which a waiter's loop is taken to be its last.
 const longSpin = 50 * time.Millisecond
 
-// startWalk gives a an order, and freezes it at its first stop in the lock.
-func (d *director) startWalk(a child.Actor, order child.Order) (*walk, error) {
+// startWalk gives a a command, and freezes it at its first stop in the lock.
+func (d *runner) startWalk(a child.Actor, command child.Command) (*walk, error) {
 	options := tracer.WalkOptions{
 		Spin:     time.Millisecond,
 		Rejoin:   d.trial.late,
@@ -53,45 +53,45 @@ func (d *director) startWalk(a child.Actor, order child.Order) (*walk, error) {
 	}
 	// An endless spin costs all the time that it is given, so give much only at first, and now and then.
 	switch {
-	case d.trial.late: // A loop that counts its sleeps takes longer on a busy machine, as the canary does.
-		options.Spin = max(longSpin, 40*d.breath)
+	case d.trial.late: // A loop that counts its sleeps takes longer on a busy machine, as a heartbeat does.
+		options.Spin = max(longSpin, 40*d.heartbeatTime)
 	case d.trial.oneIn(8) || d.trials <= len(basicPlans):
 		options.Spin = longSpin
 	case d.sleeps:
 		options.Spin = 20 * time.Millisecond
 	}
-	w, err := d.newWalk(a, order, options)
+	w, err := d.newWalk(a, command, options)
 	if err != nil {
 		return nil, err
 	}
-	d.child.Tell(a, order)
+	d.child.Send(a, command)
 	err = d.advance(w, !tracer.Steps)
 	w.start = time.Now()
 	return w, err
 }
 
-// suspendIdle freezes an actor between two orders. It needs sampling.
-func (d *director) suspendIdle(a child.Actor) (*walk, error) {
+// suspendIdle freezes an actor between two commands. It needs sampling.
+func (d *runner) suspendIdle(a child.Actor) (*walk, error) {
 	options := tracer.WalkOptions{Calling: func() bool { return true }, Returned: func() bool { return false }}
-	w, err := d.newWalk(a, d.child.LastOrder(a), options)
+	w, err := d.newWalk(a, d.child.LastCommand(a), options)
 	if err != nil {
 		return nil, err
 	}
 	return w, d.advance(w, true)
 }
 
-func (d *director) newWalk(a child.Actor, order child.Order, options tracer.WalkOptions) (*walk, error) {
-	walker, err := d.freezer.Walk(d.child.Thread(a), options)
+func (d *runner) newWalk(a child.Actor, command child.Command, options tracer.WalkOptions) (*walk, error) {
+	walker, err := d.tracer.Walk(d.child.Thread(a), options)
 	if err != nil {
 		return nil, err
 	}
-	w := &walk{actor: a, order: order, walker: walker, visits: map[spot]int{}}
+	w := &walk{actor: a, command: command, walker: walker, visits: map[location]int{}}
 	d.trial.walks = append(d.trial.walks, w)
 	return w, nil
 }
 
 // advance moves w to its next stop. With linger, a sleep must last to count as one.
-func (d *director) advance(w *walk, linger bool) (err error) {
+func (d *runner) advance(w *walk, linger bool) (err error) {
 	w.cameFrom = 0
 	if !w.asleep() {
 		w.cameFrom = w.stop.PC
@@ -118,28 +118,28 @@ func (w *walk) leap(to tracer.Stop) (err error) {
 func (w *walk) record(lingered bool) {
 	w.doubtful = w.asleep() && !lingered
 	w.steps++
-	w.visits[w.spot()]++
-	// The stop after a loop is equivalent to one on its last lap, which counts as seen on its first.
+	w.visits[w.location()]++
+	// A loop's repeated stops are not novel, so carry their use of shared memory over to the next stop that is.
 	w.changed = w.changed && !w.novel || !w.stop.Equivalent
-	w.novel = w.changed && w.visits[w.spot()] == 1
+	w.novel = w.changed && w.visits[w.location()] == 1
 }
 
-// age gives threads that seem asleep the time to show that they are not.
-func (d *director) age() error {
-	err := d.breathe()
+// confirmSleeps waits long enough for a thread that is only waiting for the scheduler to move on.
+func (d *runner) confirmSleeps() error {
+	err := d.awaitHeartbeats()
 	if err == nil && d.trial.quiet {
-		d.quieten()
+		d.awaitQuiescence()
 	}
 	return err
 }
 
-// linger waits while w's actor sleeps. Sampling has not seen how it came to, so where no
-// other frozen thread would hold up a stack dump, one is taken.
-func (d *director) linger(w *walk) error {
-	if err := d.age(); err != nil || tracer.Steps || len(d.trial.walks) > 1 {
+// linger waits while w's actor sleeps. Sampling does not know where it fell asleep, so a stack
+// dump is taken, unless another frozen thread would hold that up.
+func (d *runner) linger(w *walk) error {
+	if err := d.confirmSleeps(); err != nil || tracer.Steps || len(d.trial.walks) > 1 {
 		return err
 	}
-	if err := d.tellCanary(child.Dump); err != nil {
+	if err := d.askMonitor(child.DumpStacks); err != nil {
 		return err
 	}
 	w.sleepStack = d.child.Stack(w.actor)
@@ -149,10 +149,10 @@ func (d *director) linger(w *walk) error {
 const asleepSuffix = "(asleep)"
 
 // name identifies w's stop in any run of this build.
-func (d *director) name(w *walk) string {
+func (d *runner) name(w *walk) string {
 	name := ""
 	if w.stop.PC != 0 {
-		name = d.freezer.Name(w.stop.PC)
+		name = d.tracer.Name(w.stop.PC)
 	}
 	if w.asleep() {
 		name += asleepSuffix
@@ -161,26 +161,26 @@ func (d *director) name(w *walk) string {
 }
 
 // atReplayedStop reports whether w has come to the stop that is being replayed.
-func (d *director) atReplayedStop(w *walk) bool {
+func (d *runner) atReplayedStop(w *walk) bool {
 	r := d.config.replay
 	if r == nil {
 		return false
 	}
 	// A brief sleep, as in Gosched, is seen in one run and missed in the next. The
 	// thread is then frozen just where that sleep would have ended.
-	if w.cameFrom != 0 && !w.asleep() && d.freezer.Name(w.cameFrom)+asleepSuffix == r.where {
-		return w.visits[spot{pc: w.cameFrom}] >= r.hit
+	if w.cameFrom != 0 && !w.asleep() && d.tracer.Name(w.cameFrom)+asleepSuffix == r.where {
+		return w.visits[location{pc: w.cameFrom}] >= r.hit
 	}
-	return w.visits[w.spot()] == r.hit && d.name(w) == r.where
+	return w.visits[w.location()] == r.hit && d.name(w) == r.where
 }
 
 // countProbe records that the lock is about to be probed with walks frozen where they stand.
 // The first is the one that a replay aims for.
-func (d *director) countProbe(walks ...*walk) {
+func (d *runner) countProbe(walks ...*walk) {
 	if d.config.replay == nil || d.atReplayedStop(walks[0]) {
 		d.result.Probes++
 	}
-	d.trial.replay.where, d.trial.replay.hit = d.name(walks[0]), walks[0].visits[walks[0].spot()]
+	d.trial.replay.where, d.trial.replay.hit = d.name(walks[0]), walks[0].visits[walks[0].location()]
 	for _, w := range walks {
 		w.probed = new(w.stop)
 		if w.stop.PC != 0 {
@@ -189,13 +189,13 @@ func (d *director) countProbe(walks ...*walk) {
 	}
 }
 
-func (d *director) isFrozen(a child.Actor) bool {
+func (d *runner) isFrozen(a child.Actor) bool {
 	return slices.ContainsFunc(d.trial.walks, func(w *walk) bool { return w.actor == a && !w.released })
 }
 
-func (d *director) anyFrozen() bool { return slices.ContainsFunc(child.Players, d.isFrozen) }
+func (d *runner) anyFrozen() bool { return slices.ContainsFunc(child.LockUsers, d.isFrozen) }
 
-func (d *director) releaseAll() error {
+func (d *runner) releaseAll() error {
 	var errs []error
 	for _, w := range d.trial.walks {
 		if !w.released {

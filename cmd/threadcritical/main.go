@@ -6,8 +6,8 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/threadcritical/threadcritical/internal/sys/terminal"
 )
 
 // A subcommand runs with the arguments that follow its name, and returns the exit code.
@@ -55,17 +55,7 @@ func usage(w io.Writer) {
 
 // escaped returns err's text with nothing that a terminal would obey. Packages flag and os
 // repeat the user's words as they came.
-func escaped(err error) string {
-	var text strings.Builder
-	for _, r := range err.Error() {
-		if strconv.IsGraphic(r) {
-			text.WriteRune(r)
-		} else {
-			text.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return text.String()
-}
+func escaped(err error) string { return terminal.Escape(err.Error()) }
 
 // say prints a message whose loss could not be reported anywhere.
 func say(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }

@@ -37,14 +37,14 @@ func callBegins() {}
 //go:noinline
 func callEnds() {}
 
-// A performer is an actor, as the child sees it.
-type performer struct {
-	*company
-	actor Actor
-	slot  *slot
+// An actorThread is an actor, as the child sees it.
+type actorThread struct {
+	*server
+	actor   Actor
+	mailbox *mailbox
 }
 
-func (p performer) obeyOrders() {
+func (p actorThread) serveCommands() {
 	// Reached only by a panic, which goes on to be reported, or by Goexit, which would pass unseen.
 	defer func() {
 		if reason := recover(); reason != nil {
@@ -53,65 +53,65 @@ func (p performer) obeyOrders() {
 		panic("the lock called runtime.Goexit")
 	}()
 	for number := uint32(1); ; number++ {
-		for p.slot.ordered.Load() != number {
-			p.link.wait(int(p.actor), &p.slot.ordered, number-1, time.Hour)
+		for p.mailbox.sent.Load() != number {
+			p.link.wait(int(p.actor), &p.mailbox.sent, number-1, time.Hour)
 		}
-		p.obey(p.slot.order, number)
-		p.slot.done.Store(number)
-		p.link.answer()
+		p.execute(p.mailbox.command, number)
+		p.mailbox.done.Store(number)
+		p.link.notifyParent()
 	}
 }
 
-func (p performer) obey(order Order, number uint32) {
+func (p actorThread) execute(command Command, number uint32) {
 	// Only now: a preemption that came due during the wait has taken effect on entry to this
 	// function, and the parent must not take it for a sleep in the lock.
-	p.slot.taken.Store(number)
-	switch order.Op {
+	p.mailbox.started.Store(number)
+	switch command.Op {
 	case NewLock:
 		p.newLock()
 	case Acquire:
-		p.acquire(order.Method, order.Timeout)
-	case Persist:
-		for !p.acquire(order.Method, order.Timeout) {
+		p.acquire(command.Method, command.Timeout)
+	case Retry:
+		for !p.acquire(command.Method, command.Timeout) {
 			continue
 		}
 	case Unlock:
 		p.unlock()
-	case Pass:
-		if p.acquire(order.Method, order.Timeout) {
+	case LockAndUnlock:
+		if p.acquire(command.Method, command.Timeout) {
 			p.unlock()
 		}
 	case Reenter:
-		p.reenter(order.Method)
-	case Hammer:
-		p.hammer(order)
-	case Breathe:
+		p.reenter(command.Method)
+	case Loop:
+		p.loop(command)
+	case Heartbeat:
 		runtime.Gosched()
 		time.Sleep(time.Millisecond)
-	case Dump:
+	case DumpStacks:
 		p.dumpStacks()
-	case CollectorOn:
+	case EnableGC:
 		debug.SetGCPercent(100)
-	case CollectorOff:
+	case DisableGC:
 		debug.SetGCPercent(-1)
 	}
 }
 
-func (p performer) lock() sync.Locker { return p.sides.Load()[p.actor] }
+func (p actorThread) lock() sync.Locker { return p.sides.Load()[p.actor] }
 
-func (p performer) acquire(method Method, timeout time.Duration) bool {
-	if !p.ask(method, timeout) {
+func (p actorThread) acquire(method Method, timeout time.Duration) bool {
+	if !p.call(method, timeout) {
 		return false
 	}
 	self := uint32(1) << p.actor
-	if others := p.link.board.inside.Or(self); others != 0 {
-		p.link.board.overlap.Store(others | self)
+	if others := p.link.shared.holders.Or(self); others != 0 {
+		p.link.shared.overlap.Store(others | self)
 	}
 	return true
 }
 
-// ask calls one of the lock's methods, and reports whether it took the lock.
-func (p performer) ask(method Method, timeout time.Duration) (locked bool) {
+// call calls one of the lock's methods, and reports whether it took the lock.
+func (p actorThread) call(method Method, timeout time.Duration) (locked bool) {
 	l := p.lock()
 	switch method {
 	case TryLock:
@@ -125,7 +125,7 @@ func (p performer) ask(method Method, timeout time.Duration) (locked bool) {
 		locked = l.TryLockFor(timeout)
 		callEnds()
 		if !locked && tooEarly(timeout, timeout-time.Since(start)) {
-			p.slot.early.Store(uint32(method))
+			p.mailbox.early.Store(uint32(method))
 		}
 	case LockContext:
 		l := l.(contextLocker)
@@ -135,7 +135,7 @@ func (p performer) ask(method Method, timeout time.Duration) (locked bool) {
 		locked = l.LockContext(ctx) == nil
 		callEnds()
 		if deadline, _ := ctx.Deadline(); !locked && tooEarly(timeout, time.Until(deadline)) {
-			p.slot.early.Store(uint32(method))
+			p.mailbox.early.Store(uint32(method))
 		}
 	default:
 		callBegins()
@@ -155,45 +155,45 @@ func tooEarly(timeout, left time.Duration) bool {
 	return timeout >= JudgedTimeout && left > min(timeout/2, JudgedTimeout)
 }
 
-func (p performer) unlock() {
+func (p actorThread) unlock() {
 	l := p.lock()
-	p.link.board.inside.And(^(uint32(1) << p.actor))
+	p.link.shared.holders.And(^(uint32(1) << p.actor))
 	callBegins()
 	l.Unlock()
 	callEnds()
 }
 
-// reenter insists, so that a method that refuses the holder shows as a stall.
-func (p performer) reenter(method Method) {
-	for !p.ask(method, time.Second) {
+// reenter locks and unlocks a lock that the actor holds. It retries, so that a method that refuses the holder shows as a stall.
+func (p actorThread) reenter(method Method) {
+	for !p.call(method, time.Second) {
 		time.Sleep(time.Millisecond)
 	}
 	p.lock().Unlock()
 }
 
-func (p performer) hammer(order Order) {
-	methods := (order.Method & Method(p.slot.methods.Load())).Each()
+func (p actorThread) loop(command Command) {
+	methods := (command.Method & Method(p.mailbox.methods.Load())).Each()
 	var longest time.Duration
-	for lap := uint32(0); lap < order.Laps && p.link.board.halt.Load() == 0; lap++ {
+	for lap := uint32(0); lap < command.Laps && p.link.shared.halt.Load() == 0; lap++ {
 		start := time.Now()
-		if p.acquire(methods[rand.N(len(methods))], rand.N(order.Timeout+1)) {
+		if p.acquire(methods[rand.N(len(methods))], rand.N(command.Timeout+1)) {
 			longest = max(longest, time.Since(start))
-			if order.Nest {
+			if command.Nest {
 				p.reenter(Lock)
 			}
-			order.dawdle()
+			command.randomDelay()
 			p.unlock()
 		}
-		p.slot.laps.Add(1)
-		order.dawdle()
+		p.mailbox.laps.Add(1)
+		command.randomDelay()
 	}
-	p.slot.longest.Store(int64(longest))
+	p.mailbox.longest.Store(int64(longest))
 }
 
-// dawdle takes a varying time, so that waiters sometimes spin and sometimes sleep.
-func (o Order) dawdle() {
+// randomDelay takes a varying time, so that waiters sometimes spin and sometimes sleep.
+func (o Command) randomDelay() {
 	switch n := rand.N(64); {
-	case o.Brisk:
+	case o.NoDelay:
 	case n == 0:
 		runtime.Gosched()
 	case n < 16:

@@ -14,8 +14,8 @@ import (
 var errNoChild = fmt.Errorf("%s cannot share memory with a child process: %w", runtime.GOOS, errors.ErrUnsupported)
 
 type link struct {
-	board *board
-	name  string
+	shared *shared
+	name   string
 }
 
 func newLink() (*link, error)                                 { return nil, errNoChild }
@@ -24,4 +24,4 @@ func threadID() int                                           { return 0 }
 func (*link) start(*exec.Cmd) error                           { return errNoChild }
 func (*link) close()                                          {}
 func (*link) wait(int, *atomic.Uint32, uint32, time.Duration) {}
-func (*link) ring(int, *atomic.Uint32)                        {}
+func (*link) wake(int, *atomic.Uint32)                        {}

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-func namelessFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "board")
+func anonymousFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "stress")
 	if err != nil {
 		return nil, err
 	}
@@ -30,4 +30,4 @@ func (l *link) wait(_ int, word *atomic.Uint32, old uint32, limit time.Duration)
 	}
 }
 
-func (l *link) ring(int, *atomic.Uint32) {}
+func (l *link) wake(int, *atomic.Uint32) {}

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A link is one end of the board, with the means to wait for it to change.
+// A link is one process's mapping of the shared memory, with the means to wait for it to change.
 type link struct {
-	board  *board
+	shared *shared
 	name   string // by which the child finds it; unused here, where it is inherited
 	file   *os.File
 	memory []byte
@@ -21,26 +21,26 @@ type link struct {
 const inheritedDescriptor = 3
 
 func newLink() (*link, error) {
-	file, err := namelessFile()
+	file, err := anonymousFile()
 	if err != nil {
 		return nil, err
 	}
-	if err := file.Truncate(int64(unsafe.Sizeof(board{}))); err != nil {
+	if err := file.Truncate(int64(unsafe.Sizeof(shared{}))); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
-	return mapBoard(file)
+	return mapShared(file)
 }
 
-func joinLink(string) (*link, error) { return mapBoard(os.NewFile(inheritedDescriptor, "board")) }
+func joinLink(string) (*link, error) { return mapShared(os.NewFile(inheritedDescriptor, "stress")) }
 
-func mapBoard(file *os.File) (*link, error) {
-	memory, err := unix.Mmap(int(file.Fd()), 0, int(unsafe.Sizeof(board{})), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+func mapShared(file *os.File) (*link, error) {
+	memory, err := unix.Mmap(int(file.Fd()), 0, int(unsafe.Sizeof(shared{})), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		_ = file.Close()
 		return nil, err
 	}
-	return &link{board: (*board)(unsafe.Pointer(&memory[0])), file: file, memory: memory}, nil
+	return &link{shared: (*shared)(unsafe.Pointer(&memory[0])), file: file, memory: memory}, nil
 }
 
 func (l *link) start(cmd *exec.Cmd) error {

@@ -13,12 +13,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// A link is one end of the board, with the means to wait for it to change.
+// A link is one process's mapping of the shared memory, with the means to wait for it to change.
 type link struct {
-	board   *board
+	shared  *shared
 	name    string // by which the child finds the mapping and the events
 	view    uintptr
-	events  [parentBell + 1]windows.Handle
+	events  [parentEvent + 1]windows.Handle
 	handles []windows.Handle // to be closed
 }
 
@@ -36,7 +36,7 @@ func joinLink(name string) (*link, error) {
 }
 
 func (l *link) open() error {
-	const size = unsafe.Sizeof(board{})
+	const size = unsafe.Sizeof(shared{})
 	mapping, err := l.keep(windows.CreateFileMapping(windows.InvalidHandle, nil, windows.PAGE_READWRITE, 0, uint32(size), windows.StringToUTF16Ptr(l.name)))
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (l *link) open() error {
 	if l.view, err = windows.MapViewOfFile(mapping, windows.FILE_MAP_WRITE, 0, 0, size); err != nil {
 		return err
 	}
-	l.board = *(**board)(unsafe.Pointer(&l.view)) // Not Go's memory, so the address is all there is.
+	l.shared = *(**shared)(unsafe.Pointer(&l.view)) // Not Go's memory, so the address is all there is.
 	for i := range l.events {
 		if l.events[i], err = l.keep(windows.CreateEvent(nil, 0, 0, windows.StringToUTF16Ptr(fmt.Sprint(l.name, "-", i)))); err != nil {
 			return err
@@ -95,9 +95,9 @@ func (l *link) close() {
 
 func threadID() int { return int(windows.GetCurrentThreadId()) }
 
-// wait sleeps until the bell is rung, for at most limit. It may return early.
-func (l *link) wait(bell int, _ *atomic.Uint32, _ uint32, limit time.Duration) {
-	_, _ = windows.WaitForSingleObject(l.events[bell], uint32((limit+time.Millisecond-1)/time.Millisecond))
+// wait sleeps until the event is set, for at most limit. It may return early.
+func (l *link) wait(event int, _ *atomic.Uint32, _ uint32, limit time.Duration) {
+	_, _ = windows.WaitForSingleObject(l.events[event], uint32((limit+time.Millisecond-1)/time.Millisecond))
 }
 
-func (l *link) ring(bell int, _ *atomic.Uint32) { _ = windows.SetEvent(l.events[bell]) }
+func (l *link) wake(event int, _ *atomic.Uint32) { _ = windows.SetEvent(l.events[event]) }

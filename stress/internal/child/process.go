@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +16,7 @@ const emulatorVariable = "THREADCRITICAL_EXEC"
 // startDirectory is noted before a test can change it, since the child repeats that change.
 var startDirectory, _ = os.Getwd()
 
-// A Process is the parent's handle on a process that has called, or will call, [Serve].
+// A Process is the parent's handle on a process that has called, or will call, [ServeLock].
 // Use it from one goroutine, locked to its thread: on Linux the child dies with that thread.
 type Process struct {
 	link   *link
@@ -92,20 +91,20 @@ func (c *Process) Exit(limit time.Duration) (how string, exited bool) {
 // Output returns the beginning and end of what the child has printed.
 func (c *Process) Output() string { return c.output.String() }
 
-// Ready reports whether the actors are waiting for orders.
-func (c *Process) Ready() bool { return c.link.board.ready.Load() != 0 }
+// Ready reports whether the child is waiting for commands.
+func (c *Process) Ready() bool { return c.link.shared.ready.Load() != 0 }
 
-// Freezer returns the means to freeze the actors of a child that is ready.
-func (c *Process) Freezer() *tracer.Process {
-	return tracer.Open(c.cmd.Process.Pid, callBegins, callEnds, uintptr(c.link.board.begin.Load()))
+// Tracer returns the means to freeze the actors of a child that is ready.
+func (c *Process) Tracer() *tracer.Process {
+	return tracer.Open(c.cmd.Process.Pid, callBegins, callEnds, uintptr(c.link.shared.begin.Load()))
 }
 
 // Wait waits until done reports true, for at most limit, and returns its last answer.
-// It asks again each time that an actor finishes an order.
+// It asks again each time that the child reports a change.
 func (c *Process) Wait(limit time.Duration, done func() bool) bool {
-	answers := &c.link.board.answers
+	changes := &c.link.shared.changes
 	for start := time.Now(); ; {
-		seen := answers.Load()
+		seen := changes.Load()
 		if done() {
 			return true
 		}
@@ -113,89 +112,6 @@ func (c *Process) Wait(limit time.Duration, done func() bool) bool {
 		if left <= 0 {
 			return false
 		}
-		c.link.wait(parentBell, answers, seen, left)
+		c.link.wait(parentEvent, changes, seen, left)
 	}
-}
-
-func (c *Process) slot(a Actor) *slot { return &c.link.board.slots[a] }
-
-// Tell gives an order to an actor that is idle.
-func (c *Process) Tell(a Actor, order Order) {
-	if !c.Idle(a) {
-		panic("child: Tell: the " + a.String() + " is busy")
-	}
-	slot := c.slot(a)
-	slot.order = order
-	slot.ordered.Add(1)
-	c.link.ring(int(a), &slot.ordered)
-}
-
-// Idle reports whether a has finished its last order.
-func (c *Process) Idle(a Actor) bool { return c.slot(a).done.Load() == c.slot(a).ordered.Load() }
-
-// Started reports whether a has begun its last order.
-func (c *Process) Started(a Actor) bool { return c.slot(a).taken.Load() == c.slot(a).ordered.Load() }
-
-// LastOrder returns the order that a was given last.
-func (c *Process) LastOrder(a Actor) Order { return c.slot(a).order }
-
-// Holds reports whether a has been granted the lock and has not begun to unlock it.
-func (c *Process) Holds(a Actor) bool { return c.link.board.inside.Load()&(1<<a) != 0 }
-
-// Overlap returns actors that have held the lock at the same time, if any have.
-func (c *Process) Overlap() []Actor {
-	var together []Actor
-	for _, a := range Players {
-		if c.link.board.overlap.Load()&(1<<a) != 0 {
-			together = append(together, a)
-		}
-	}
-	return together
-}
-
-// Early returns a method that has given up before its time when a called it, or 0.
-func (c *Process) Early(a Actor) Method { return Method(c.slot(a).early.Load()) }
-
-// Thread returns the system's id for a's thread.
-func (c *Process) Thread(a Actor) int { return int(c.slot(a).thread.Load()) }
-
-// Methods returns the methods of a's side of the lock.
-func (c *Process) Methods(a Actor) Method { return Method(c.slot(a).methods.Load()) }
-
-// Laps returns the number of laps that a has run under all Hammer orders.
-func (c *Process) Laps(a Actor) uint32 { return c.slot(a).laps.Load() }
-
-// LongestWait returns a's longest wait for the lock in the last Hammer that it finished.
-func (c *Process) LongestWait(a Actor) time.Duration { return time.Duration(c.slot(a).longest.Load()) }
-
-// Halt makes Hammer orders end after their current lap, or lets them run again.
-func (c *Process) Halt(halt bool) {
-	var word uint32
-	if halt {
-		word = 1
-	}
-	c.link.board.halt.Store(word)
-}
-
-// Stack returns a's stack at the last Dump, innermost call first.
-func (c *Process) Stack(a Actor) []tracer.Frame {
-	slot := c.slot(a)
-	return parseStack(string(slot.stack[:slot.stackSize.Load()]))
-}
-
-// parseStack reads one goroutine's entry in a dump, as far as the first call of this package.
-func parseStack(entry string) []tracer.Frame {
-	var stack []tracer.Frame
-	lines := strings.Split(entry, "\n")
-	for i := 1; i+1 < len(lines); i += 2 {
-		arguments := strings.LastIndexByte(lines[i], '(')
-		position, _, _ := strings.Cut(strings.TrimSpace(lines[i+1]), " +0x")
-		colon := strings.LastIndexByte(position, ':')
-		if arguments < 0 || colon < 0 || strings.Contains(lines[i], "/stress/internal/child.") {
-			break
-		}
-		line, _ := strconv.Atoi(position[colon+1:])
-		stack = append(stack, tracer.Frame{Function: lines[i][:arguments], File: position[:colon], Line: line})
-	}
-	return stack
 }

@@ -11,24 +11,24 @@ import (
 	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
-// A director runs one scenario, as a series of trials.
-type director struct {
+// A runner runs one scenario, as a series of trials.
+type runner struct {
 	*session
 	scenario Scenario
-	share    time.Duration // of the duration
-	overtime time.Duration // beyond that, for basic cases that a busy machine has left undone
+	share    time.Duration // the scenario's part of the duration
+	overtime time.Duration // extra time, for basic schedules that a busy machine has left undone
 	start    time.Time
 	seeds    *rand.Rand
-	trial    trial
-	trials   int // begun so far
+	trial    trial // the current one
+	trials   int   // how many have begun
 	result   Result
-	covered  map[uintptr]bool
+	covered  map[uintptr]bool // instructions at which a thread was frozen for a probe
 
-	tolerated int  // stalls in waits that were not being judged
-	careful   bool // every sleep must outlast the canary's breath before it is believed
-	doubted   bool // a stall has been put down to slowness
-	worn      bool // hammerWornLock has been played
-	freezes   int  // of the runtime
+	tolerated      int  // stalls met in waits that another scenario judges
+	careful        bool // a thread counts as asleep only if it sleeps through two heartbeats
+	blamedSlowness bool // a stall has been put down to a slow lock
+	wraparoundDone bool
+	runtimeStalls  int // how often the child's Go runtime has stopped running
 }
 
 // A trial is one schedule, run on a new lock.
@@ -36,9 +36,9 @@ type trial struct {
 	*rand.Rand
 	replay replay
 	walks  []*walk
-	quiet  bool // it believes no sleep until the whole child is at rest
-	raced  bool // several threads have been free to go for the free lock at once
-	late   bool // its walks follow a waiter through long loops, to where it ends up
+	quiet  bool // a thread counts as asleep only once no thread of the child is runnable
+	raced  bool // several running threads have competed for the free lock, so chance played a part
+	late   bool // walks follow a waiter through long loops, to its last sleep or loop
 }
 
 func (t trial) oneIn(n int) bool { return t.IntN(n) == 0 }
@@ -48,23 +48,23 @@ func pick[T any](t trial, from ...T) T { return from[t.IntN(len(from))] }
 var (
 	// errAbandoned ends a trial that has met a stall which is not its scenario's to judge.
 	errAbandoned = errors.New("the trial was abandoned")
-	// errLookAgain abandons a trial whose stall needs confirming, and asks for it to be repeated.
-	errLookAgain = fmt.Errorf("%w, to be repeated", errAbandoned)
-	// errRuntimeFroze ends a trial in which even the canary is stuck.
-	errRuntimeFroze = undecided{errors.New("the child's Go runtime stopped running, so the lock cannot be blamed; does the lock stop the world?")}
+	// errRepeat abandons a trial whose stall needs confirming, and asks for it to be repeated.
+	errRepeat = fmt.Errorf("%w, to be repeated", errAbandoned)
+	// errRuntimeStalled ends a trial in which even the heartbeat stops.
+	errRuntimeStalled = undecided{errors.New("the child's Go runtime stopped running, so the lock cannot be blamed; does the lock stop the world?")}
 )
 
-func (d *director) direct(script script, first bool) error {
+func (d *runner) run(spec spec, first bool) error {
 	if err := d.irrelevant(d.scenario); err != nil {
 		return skipped{err}
 	}
-	err := d.do(child.Holder, child.Order{Op: child.NewLock}) // A new child has yet to say what methods it has.
+	err := d.do(child.Holder, child.Command{Op: child.NewLock}) // A new child has yet to say what methods it has.
 	if first && err == nil {
 		err = d.calibrate()
 	}
 	if err == nil {
 		d.start = time.Now()
-		err = script.run(d)
+		err = spec.run(d)
 	}
 	d.result.Instructions = len(d.covered)
 	err = d.explainExit(errors.Join(err, d.releaseAll()))
@@ -82,7 +82,7 @@ const maxIdleTrials = 20
 
 // repeat runs trials for the given part of the scenario's time. While unfinished, if not
 // nil, reports that basic cases remain, it goes on into overtime.
-func (d *director) repeat(until time.Duration, unfinished func() bool, play func() error) error {
+func (d *runner) repeat(until time.Duration, unfinished func() bool, runOne func() error) error {
 	checked := func() int { return d.result.Probes + d.result.Laps }
 	for n, before := 0, checked(); ; n++ {
 		elapsed := time.Since(d.start)
@@ -98,37 +98,37 @@ func (d *director) repeat(until time.Duration, unfinished func() bool, play func
 		if r := d.config.replay; r != nil && n%2 == 0 {
 			seed = r.seed
 		}
-		if err := d.runTrial(seed, play); err != nil {
+		if err := d.runTrial(seed, runOne); err != nil {
 			return err
 		}
 	}
 }
 
-func (d *director) runTrial(seed uint64, play func() error) error {
+func (d *runner) runTrial(seed uint64, runOne func() error) error {
 	d.trial = trial{Rand: rand.New(rand.NewPCG(seed, 0)), replay: replay{scenario: d.scenario, seed: seed}}
 	d.trials++
 	start := time.Now()
-	err := d.do(child.Holder, child.Order{Op: child.NewLock})
+	err := d.do(child.Holder, child.Command{Op: child.NewLock})
 	if err == nil {
-		err = play()
+		err = runOne()
 	}
-	if errors.Is(err, errRuntimeFroze) && len(d.trial.walks) > 0 && d.freezes == 0 {
-		d.freezes++ // Once may be the machine.
-		err = errLookAgain
+	if errors.Is(err, errRuntimeStalled) && len(d.trial.walks) > 0 && d.runtimeStalls == 0 {
+		d.runtimeStalls++ // Once may be the machine.
+		err = errRepeat
 	}
 	if err != nil && !errors.Is(err, errAbandoned) {
 		return err
 	}
-	if finishErr := d.finish(false); finishErr != nil || !errors.Is(err, errLookAgain) {
+	if finishErr := d.finish(false); finishErr != nil || !errors.Is(err, errRepeat) {
 		return finishErr
 	}
 	d.start = d.start.Add(time.Since(start)) // The stall was not time spent probing.
-	return d.runTrial(seed, play)
+	return d.runTrial(seed, runOne)
 }
 
 // finish resumes every thread, and has each holder unlock until none holds or waits.
 // If linger is set, waiters first get a chance to enter while the lock is still held.
-func (d *director) finish(linger bool) error {
+func (d *runner) finish(linger bool) error {
 	if err := d.releaseAll(); err != nil {
 		return err
 	}
@@ -143,10 +143,10 @@ func (d *director) finish(linger bool) error {
 			}
 			if err == nil {
 				d.trial.raced = d.trial.raced || len(busy) > 1
-				err = d.letGo(child.Players[holder])
+				err = d.release(child.LockUsers[holder])
 			}
 		case len(busy) == 0:
-			return d.checkBoard()
+			return d.checkActors()
 		default:
 			err = d.expectProgress(func() bool { return slices.ContainsFunc(busy, d.child.Idle) })
 		}
@@ -156,34 +156,34 @@ func (d *director) finish(linger bool) error {
 	}
 }
 
-// noteRace records a race if the lock is free, and its waiters and the newcomers are several.
-func (d *director) noteRace(newcomers int) {
+// noteRace marks the trial as raced if the lock is free and, with the newcomers, several threads want it.
+func (d *runner) noteRace(newcomers int) {
 	busy := d.busy()
-	waiters := slices.DeleteFunc(slices.Clone(busy), func(a child.Actor) bool { return d.child.LastOrder(a) == unlock })
+	waiters := slices.DeleteFunc(slices.Clone(busy), func(a child.Actor) bool { return d.child.LastCommand(a) == unlock })
 	d.trial.raced = d.trial.raced || d.idleHolder(busy) < 0 && len(waiters)+newcomers > 1
 }
 
-// idleHolder returns the index in child.Players of one that holds the lock and is not among busy, or -1.
-func (d *director) idleHolder(busy []child.Actor) int {
-	return slices.IndexFunc(child.Players, func(a child.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
+// idleHolder returns the index in child.LockUsers of one that holds the lock and is not among busy, or -1.
+func (d *runner) idleHolder(busy []child.Actor) int {
+	return slices.IndexFunc(child.LockUsers, func(a child.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
 }
 
-// letGo tells a holder to unlock. Where reentrancy is on trial, it must first lock once more.
-func (d *director) letGo(a child.Actor) error {
+// release tells a holder to unlock. In the reentrancy scenario, it must first lock once more.
+func (d *runner) release(a child.Actor) error {
 	if d.scenario == Reentrancy {
 		if err := d.reenter(a); err != nil {
 			return err
 		}
 	}
-	d.child.Tell(a, unlock)
+	d.child.Send(a, unlock)
 	return nil
 }
 
-func (d *director) busy() []child.Actor {
-	return slices.DeleteFunc(slices.Clone(child.Players), d.child.Idle)
+func (d *runner) busy() []child.Actor {
+	return slices.DeleteFunc(slices.Clone(child.LockUsers), d.child.Idle)
 }
 
-func (d *director) idle(actors ...child.Actor) func() bool {
+func (d *runner) idle(actors ...child.Actor) func() bool {
 	return func() bool { return !slices.ContainsFunc(actors, func(a child.Actor) bool { return !d.child.Idle(a) }) }
 }
 
@@ -191,17 +191,17 @@ func (d *director) idle(actors ...child.Actor) func() bool {
 const forever = time.Hour
 
 var (
-	lock   = acquire(child.Lock, 0)
-	unlock = child.Order{Op: child.Unlock}
-	pass   = child.Order{Op: child.Pass, Method: child.Lock}
+	lock          = acquire(child.Lock, 0)
+	unlock        = child.Command{Op: child.Unlock}
+	lockAndUnlock = child.Command{Op: child.LockAndUnlock, Method: child.Lock}
 )
 
-func acquire(method child.Method, timeout time.Duration) child.Order {
-	return child.Order{Op: child.Acquire, Method: method, Timeout: timeout}
+func acquire(method child.Method, timeout time.Duration) child.Command {
+	return child.Command{Op: child.Acquire, Method: method, Timeout: timeout}
 }
 
 // anyMethod picks one of the methods in set that a has, or Lock if it has none.
-func (d *director) anyMethod(a child.Actor, set child.Method) child.Method {
+func (d *runner) anyMethod(a child.Actor, set child.Method) child.Method {
 	if methods := (d.child.Methods(a) & set).Each(); len(methods) > 0 {
 		return pick(d.trial, methods...)
 	}
@@ -215,20 +215,20 @@ const (
 	allMethods     = child.Lock | boundedMethods
 )
 
-// do gives an order that nothing stands in the way of, and waits until it is done.
-func (d *director) do(a child.Actor, order child.Order) error {
-	d.child.Tell(a, order)
+// do sends a command that nothing should block, and waits until it is done.
+func (d *runner) do(a child.Actor, command child.Command) error {
+	d.child.Send(a, command)
 	return d.expectProgress(d.idle(a))
 }
 
-// begin gives an order, and waits until it is done or has had time to block.
-func (d *director) begin(a child.Actor, order child.Order) error {
-	d.child.Tell(a, order)
+// begin sends a command, and waits until it is done or has had time to block.
+func (d *runner) begin(a child.Actor, command child.Command) error {
+	d.child.Send(a, command)
 	return d.settle(a)
 }
 
-// remark adds to what a pass says about itself.
-func (d *director) remark(format string, args ...any) {
+// remark adds to the result's note.
+func (d *runner) remark(format string, args ...any) {
 	if d.result.Note != "" {
 		d.result.Note += "; "
 	}
@@ -236,7 +236,7 @@ func (d *director) remark(format string, args ...any) {
 }
 
 // needFreezing skips the scenario where no thread can be frozen.
-func (d *director) needFreezing() error {
+func (d *runner) needFreezing() error {
 	if d.noFreeze != nil {
 		return skipped{d.noFreeze}
 	}

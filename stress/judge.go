@@ -16,25 +16,25 @@ type fault struct{ Violation }
 func (f *fault) Error() string { return f.Summary }
 
 // fault describes a violation, with the places where this trial froze threads.
-func (d *director) fault(property Scenario, format string, args ...any) *fault {
+func (d *runner) fault(property Scenario, format string, args ...any) *fault {
 	f := &fault{Violation{Property: property, Summary: fmt.Sprintf(format, args...)}}
 	for _, w := range d.trial.walks {
 		if w.probed == nil {
 			continue
 		}
-		stack := d.freezer.Stack(*w.probed)
+		stack := d.tracer.Stack(*w.probed)
 		if stack == nil {
 			stack = w.sleepStack
 		}
-		thread := describeThread(w.actor, w.order, stack)
+		thread := describeThread(w.actor, w.command, stack)
 		thread.Asleep = w.probed.State == tracer.Asleep
 		f.Frozen = append(f.Frozen, thread)
 	}
 	return f
 }
 
-func describeThread(a child.Actor, order child.Order, stack []tracer.Frame) Thread {
-	thread := Thread{Role: a.String(), Call: callName(order)}
+func describeThread(a child.Actor, command child.Command, stack []tracer.Frame) Thread {
+	thread := Thread{Role: a.String(), Call: callName(command)}
 	if culprit, ok := tracer.Culprit(stack); ok {
 		thread.At = Frame(culprit)
 	}
@@ -44,20 +44,20 @@ func describeThread(a child.Actor, order child.Order, stack []tracer.Frame) Thre
 	return thread
 }
 
-func callName(order child.Order) string {
-	switch order.Op {
+func callName(command child.Command) string {
+	switch command.Op {
 	case child.NewLock:
 		return "the lock factory"
 	case child.Unlock:
 		return "Unlock"
-	case child.Hammer:
+	case child.Loop:
 		return "a loop of locking and unlocking"
 	}
-	return order.Method.String()
+	return command.Method.String()
 }
 
-// checkBoard reports the faults that the actors notice for themselves, and the end of the context.
-func (d *director) checkBoard() error {
+// checkActors reports the faults that the actors notice for themselves, and the end of the context.
+func (d *runner) checkActors() error {
 	if together := d.child.Overlap(); together != nil {
 		property := Exclusion
 		if d.scenario == Reentrancy && d.violations[Exclusion] == nil {
@@ -65,7 +65,7 @@ func (d *director) checkBoard() error {
 		}
 		return d.fault(property, "The %v and the %v held the lock at the same time.", together[0], together[1])
 	}
-	for _, a := range child.Players {
+	for _, a := range child.LockUsers {
 		if method := d.child.Early(a); method != 0 {
 			return d.fault(d.timingProperty(), "%v gave up well before its time was up.", method)
 		}
@@ -79,11 +79,11 @@ func isOverlap(err error) bool {
 }
 
 // overlappedInRace reports whether err is an overlap that may owe nothing to the thread that was frozen.
-func (d *director) overlappedInRace(err error) bool {
+func (d *runner) overlappedInRace(err error) bool {
 	return isOverlap(err) && d.trial.raced && len(d.trial.walks) > 0
 }
 
-func (d *director) timingProperty() Scenario {
+func (d *runner) timingProperty() Scenario {
 	if d.scenario == Signals && d.violations[Timeouts] == nil {
 		return Signals
 	}
@@ -91,7 +91,7 @@ func (d *director) timingProperty() Scenario {
 }
 
 // explainExit turns the death of the child into a violation.
-func (d *director) explainExit(err error) error {
+func (d *runner) explainExit(err error) error {
 	var found *fault
 	if err == nil || errors.As(err, &found) || errors.As(err, &skipped{}) || errors.As(err, &undecided{}) || d.ctx.Err() != nil {
 		return err
@@ -113,18 +113,18 @@ func (d *director) explainExit(err error) error {
 
 // expectProgress waits for something that needs only the running threads.
 // No frozen thread can be resumed to prove such a stall, so it gets twice the patience.
-func (d *director) expectProgress(done func() bool) error {
+func (d *runner) expectProgress(done func() bool) error {
 	return d.expectProgressWithin(2*d.patience(), done)
 }
 
-func (d *director) expectProgressWithin(patience time.Duration, done func() bool) error {
+func (d *runner) expectProgressWithin(patience time.Duration, done func() bool) error {
 	return d.expect(LostWake, patience, done, "No thread was frozen any longer and none held the lock, yet none got any further")
 }
 
 // expect waits for done, and blames property if it does not come.
-func (d *director) expect(property Scenario, patience time.Duration, done func() bool, complaint string) error {
+func (d *runner) expect(property Scenario, patience time.Duration, done func() bool, complaint string) error {
 	if d.violations[property] != nil {
-		patience /= 10 // The verdict is in; another stall only ends this scenario.
+		patience /= 10 // The violation is known already, so another stall only ends this scenario.
 	}
 	ok, err := d.await(patience, done)
 	if ok || err != nil {
@@ -138,31 +138,31 @@ func (d *director) expect(property Scenario, patience time.Duration, done func()
 }
 
 // stall describes a violation in which the given actors were stuck at the last dump.
-func (d *director) stall(property Scenario, stuck []child.Actor, format string, args ...any) *fault {
+func (d *runner) stall(property Scenario, stuck []child.Actor, format string, args ...any) *fault {
 	f := d.fault(property, format, args...)
 	for _, a := range stuck {
-		f.Stuck = append(f.Stuck, describeThread(a, d.child.LastOrder(a), d.child.Stack(a)))
+		f.Stuck = append(f.Stuck, describeThread(a, d.child.LastCommand(a), d.child.Stack(a)))
 	}
 	return f
 }
 
 // dumpStacks records where every actor is, and resumes those that are frozen. A dump stops
 // the world, which waits for them. So it is asked for first, and the others cannot move on.
-func (d *director) dumpStacks() error {
+func (d *runner) dumpStacks() error {
 	const limit = 2 * time.Second // A report can do without stacks.
-	canaryIdle := d.idle(child.Canary)
-	if d.child.Wait(limit, canaryIdle) {
-		d.child.Tell(child.Canary, child.Order{Op: child.Dump})
-		d.child.Wait(30*time.Millisecond, canaryIdle)
+	monitorIdle := d.idle(child.Monitor)
+	if d.child.Wait(limit, monitorIdle) {
+		d.child.Send(child.Monitor, child.Command{Op: child.DumpStacks})
+		d.child.Wait(30*time.Millisecond, monitorIdle)
 	}
 	err := d.releaseAll()
-	d.child.Wait(limit, canaryIdle)
+	d.child.Wait(limit, monitorIdle)
 	return err
 }
 
 // judge waits for something that the frozen threads must not be able to prevent.
 // It is a violation only if the wait stalls, and then ends promptly once they are resumed.
-func (d *director) judge(property Scenario, complaint string, actors ...child.Actor) error {
+func (d *runner) judge(property Scenario, complaint string, actors ...child.Actor) error {
 	patience, start, done := d.patience(), time.Now(), d.idle(actors...)
 	doubtful := slices.ContainsFunc(d.trial.walks, func(w *walk) bool { return w.doubtful })
 	if doubtful {
@@ -176,7 +176,7 @@ func (d *director) judge(property Scenario, complaint string, actors ...child.Ac
 		// The sleeper may have been waiting only for the scheduler, and have gone on to take
 		// the lock inside the runtime. A frozen holder proves nothing, so look again with care.
 		d.careful = true
-		return errLookAgain
+		return errRepeat
 	}
 
 	stuck := slices.DeleteFunc(d.busy(), d.isFrozen)
@@ -186,9 +186,9 @@ func (d *director) judge(property Scenario, complaint string, actors ...child.Ac
 	found := d.stall(property, stuck, "%s for %v, until the frozen thread was resumed.", complaint, patience.Round(time.Millisecond))
 	resumed, err := d.timeWait(patience/4, func() bool {
 		// A resumed waiter may be next in line, and must not keep the lock.
-		for _, a := range child.Players {
+		for _, a := range child.LockUsers {
 			if d.child.Idle(a) && d.child.Holds(a) && !slices.Contains(actors, a) {
-				d.child.Tell(a, unlock)
+				d.child.Send(a, unlock)
 			}
 		}
 		return done()
@@ -204,12 +204,12 @@ func (d *director) judge(property Scenario, complaint string, actors ...child.Ac
 		return err
 	}
 	d.slowest = max(d.slowest, patience)
-	if d.doubted {
+	if d.blamedSlowness {
 		return errAbandoned
 	}
-	d.doubted = true
+	d.blamedSlowness = true
 	d.remark("a stall of %v was put down to slowness, since resuming did not end it at once", patience.Round(time.Millisecond))
-	return errLookAgain
+	return errRepeat
 }
 
 // maxTolerated is how often the patience of tolerate is quartered.
@@ -217,7 +217,7 @@ const maxTolerated = 3
 
 // tolerate waits for something that another scenario judges, and abandons the trial if it stalls.
 // One stall may be the machine; a lock that keeps stalling is given less and less time.
-func (d *director) tolerate(actors ...child.Actor) error {
+func (d *runner) tolerate(actors ...child.Actor) error {
 	patience := d.patience() / 10 >> (2 * min(d.tolerated, maxTolerated))
 	waited, err := d.timeWait(patience, d.idle(actors...))
 	if err == nil && waited >= patience {

@@ -14,25 +14,25 @@ import (
 const stormTimeout = 200 * time.Millisecond
 
 // timeouts checks the methods that may give up, with nobody frozen.
-func (d *director) timeouts() error { return d.waitAndHammer(child.JudgedTimeout) }
+func (d *runner) timeouts() error { return d.waitThenRunFreely(child.JudgedTimeout) }
 
-func (d *director) waitAndHammer(timeout time.Duration) error {
-	if err := d.repeat(d.share/2, nil, func() error { return d.waitInVain(timeout) }); err != nil {
+func (d *runner) waitThenRunFreely(timeout time.Duration) error {
+	if err := d.repeat(d.share/2, nil, func() error { return d.waitForHeldLock(timeout) }); err != nil {
 		return err
 	}
-	return d.hammerForTheRest()
+	return d.runFreely()
 }
 
-// waitInVain has each method that may give up wait for a lock that stays held, beside a
+// waitForHeldLock has each method that may give up wait for a lock that stays held, beside a
 // Lock, which must not. Then the timed ones wait for a lock that comes free.
-func (d *director) waitInVain(timeout time.Duration) error {
+func (d *runner) waitForHeldLock(timeout time.Duration) error {
 	if err := d.do(child.Holder, lock); err != nil {
 		return err
 	}
-	d.child.Tell(child.Bystander2, pass)
+	d.child.Send(child.Bystander2, lockAndUnlock)
 	var waiters []child.Actor
 	for i, method := range (d.child.Methods(child.Contender) & boundedMethods).Each() {
-		d.child.Tell(contenders[i], acquire(method, timeout))
+		d.child.Send(contenders[i], acquire(method, timeout))
 		waiters = append(waiters, contenders[i])
 	}
 	d.result.Probes += 1 + len(waiters)
@@ -42,20 +42,20 @@ func (d *director) waitInVain(timeout time.Duration) error {
 	}
 	for i, method := range (d.child.Methods(child.Contender) & timedMethods).Each() {
 		d.result.Probes++
-		d.child.Tell(contenders[i], acquire(method, forever))
+		d.child.Send(contenders[i], acquire(method, forever))
 	}
 	for range 3 {
-		if err := d.breathe(); err != nil {
+		if err := d.awaitHeartbeats(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// signals repeats the checks that need no freezing while every player is being interrupted.
-func (d *director) signals() error {
-	stop := d.disturb()
-	err := d.waitAndHammer(stormTimeout)
+// signals repeats the checks that need no freezing while every actor is being interrupted.
+func (d *runner) signals() error {
+	stop := d.interruptActors()
+	err := d.waitThenRunFreely(stormTimeout)
 	interruptions := len(stop())
 	if err == nil && interruptions == 0 {
 		return skipped{errors.New("no thread could be interrupted")}
@@ -66,7 +66,7 @@ func (d *director) signals() error {
 
 // stopHolder freezes the holder at an untried instruction of Unlock or, where that call is
 // too quick to be sampled, before it.
-func (d *director) stopHolder(tried map[uintptr]bool) (*walk, error) {
+func (d *runner) stopHolder(tried map[uintptr]bool) (*walk, error) {
 	if !tracer.Steps {
 		return d.suspendIdle(child.Holder)
 	}
@@ -82,7 +82,7 @@ func (d *director) stopHolder(tried map[uintptr]bool) (*walk, error) {
 
 // freezeHolder checks that waits with a limit end while the holder is frozen.
 // The end of each trial checks that the others recover.
-func (d *director) freezeHolder() error {
+func (d *runner) freezeHolder() error {
 	if err := d.needFreezing(); err != nil {
 		return err
 	}
@@ -91,9 +91,9 @@ func (d *director) freezeHolder() error {
 	return d.repeat(d.share, func() bool { return tracer.Steps && rounds < 2 }, func() error {
 		t := d.trial
 		if r := d.config.replay; r != nil {
-			rounds = r.shape
+			rounds = r.pattern
 		}
-		d.trial.replay.shape = rounds % 3
+		d.trial.replay.pattern = rounds % 3
 		if err := d.do(child.Holder, lock); err != nil {
 			return err
 		}
@@ -112,11 +112,11 @@ func (d *director) freezeHolder() error {
 			return nil
 		}
 		d.countProbe(w)
-		if err := d.begin(child.Contender2, pass); err != nil || d.child.Methods(child.Contender) == child.Lock {
+		if err := d.begin(child.Contender2, lockAndUnlock); err != nil || d.child.Methods(child.Contender) == child.Lock {
 			return err
 		}
 		method := d.anyMethod(child.Contender, boundedMethods)
-		d.child.Tell(child.Contender, acquire(method, briefTimeout(t)))
+		d.child.Send(child.Contender, acquire(method, briefTimeout(t)))
 		return d.judge(FrozenHolder, fmt.Sprintf("%v did not return, though its time was up,", method), child.Contender)
 	})
 }

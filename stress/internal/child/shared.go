@@ -1,0 +1,39 @@
+// Package child starts this executable again, runs the code under test there, and lets
+// the parent direct the threads that run it.
+//
+// Each such thread is an actor: a goroutine locked to a thread of its own. It takes commands
+// through shared memory and waits for them in the kernel, so that neither commands nor
+// replies pass through a channel or mutex that the code under test might be using too.
+package child
+
+import "sync/atomic"
+
+// shared is the memory that parent and child both map. It holds no pointers.
+type shared struct {
+	ready     atomic.Uint32 // the child is waiting for commands
+	changes   atomic.Uint32 // counts the child's notifications; the parent waits on it
+	halt      atomic.Uint32 // Loop commands are to stop
+	holders   atomic.Uint32 // one bit for each actor that has the lock
+	overlap   atomic.Uint32 // holders, when it last showed a breach of exclusion
+	begin     atomic.Uint64 // the address of callBegins in the child
+	mailboxes [actors]mailbox
+}
+
+// A mailbox is one actor's part of the shared memory. Commands are numbered: the parent
+// advances sent, and the actor copies that number to started, and then to done.
+type mailbox struct {
+	sent, started, done atomic.Uint32
+	command             Command // written only while done == sent
+
+	thread  atomic.Uint32 // the system's id for the actor's thread
+	methods atomic.Uint32 // the set that the actor's side of the lock has
+	early   atomic.Uint32 // a timed method that gave up before its time
+	laps    atomic.Uint32 // iterations of all Loop commands so far
+	longest atomic.Int64  // the longest wait for the lock in the last Loop
+
+	stackSize atomic.Uint32
+	stack     [8 << 10]byte // the actor's entry in the last stack dump
+}
+
+// Where there is no futex, each actor sleeps on the event with its own number, and the parent on this one.
+const parentEvent = int(actors)
