@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the formatting, then vets and lints both modules, and each main back end,
+# Checks the formatting and the module files, then vets and lints both modules, and each main back end,
 # then checks the workflow. It builds its two linters the first time.
 . "$(dirname "$0")/common.sh"
 
@@ -13,6 +13,10 @@ GOBIN=$cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-li
 GOBIN=$cache/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 status=0
+for module in . bench; do
+	go -C $module mod tidy -diff || status=1
+done
+
 # check MODULE TARGET [TAGS]
 check() {
 	echo "vet and lint: $*"
@@ -25,7 +29,8 @@ check() {
 
 check . linux/amd64
 check bench linux/amd64 native
-check . linux/amd64 pthread,faketime
+check bench linux/amd64 lockcheck
+check . linux/amd64 pthread,faketime,lockcheck
 check . windows/amd64
 check . darwin/arm64
 "$cache/bin/actionlint" || status=1

@@ -7,7 +7,7 @@
 #   scripts/matrix.sh arm64 -- -run Wake ./futex    other arguments for go test
 . "$(dirname "$0")/common.sh"
 
-known=(native race nocgo pthread musl 386 arm64 windows wasm faketime)
+known=(native race lockcheck cover oldest newest candidate nocgo pthread musl 386 arm64 riscv64 windows wasm faketime)
 platforms=()
 while (($#)) && [[ $1 != -- ]]; do
 	[[ " ${known[*]} " == *" $1 "* ]] || refuse "no platform '$1'; choose from: ${known[*]}"
@@ -19,11 +19,18 @@ done
 
 on_native() { go test "$@"; }
 on_race() { go test -race "$@"; }
+on_lockcheck() { go test -tags lockcheck "$@"; }
+on_cover() { go test -race -coverpkg=all "$@" | sed 's/\tcoverage: .*//'; }
+on_oldest() { with_go go1.26.0 "$@"; }
+on_newest() { with_go go1.27.5 "$@"; }
+on_candidate() { with_go go1.28rc1 "$@"; }
+with_go() { GOTOOLCHAIN=$1 go test "${@:2}" && GOTOOLCHAIN=$1 go test -race "${@:2}"; }
 on_nocgo() { CGO_ENABLED=0 go test "$@"; }
 on_pthread() { CGO_ENABLED=1 go test -tags pthread "$@"; }
 on_musl() { CGO_ENABLED=1 CC=musl-gcc go test "$@"; }
 on_386() { GOARCH=386 go test "$@"; }
 on_arm64() { GOARCH=arm64 THREADCRITICAL_EXEC=qemu-aarch64 go test -exec qemu-aarch64 "$@"; }
+on_riscv64() { GOARCH=riscv64 THREADCRITICAL_EXEC=qemu-riscv64 go test -exec qemu-riscv64 "$@"; }
 
 on_windows() {
 	# Wine's services would otherwise start with each test binary, and hold its output open.
@@ -41,7 +48,7 @@ on_wasm() {
 
 on_faketime() {
 	# The Go Playground's clock. Only these tests suit it, and no timer of Go's can end their hangs.
-	CGO_ENABLED=0 go test -tags faketime -exec 'timeout 120' -run FakeTime .
+	CGO_ENABLED=0 go test -tags faketime -exec 'timeout 120' -run FakeTime ./test
 }
 
 # Lists the packages that are linked with C of this module, in their tests at least.
@@ -53,8 +60,15 @@ packages_with_c() {
 
 failed=()
 run() {
-	local packages=(./...)
-	[[ $platform != musl ]] || mapfile -t packages < <(packages_with_c)
+	local packages=(./...) locks=(. ./critical ./event ./futex ./internal/goruntime/... ./internal/wait/...)
+	case $platform in
+	musl) mapfile -t packages < <(packages_with_c) ;;
+	lockcheck) packages=("${locks[@]}" ./critical/cabi ./test) ;;
+	oldest | newest | candidate) packages=("${locks[@]}" ./test) ;;
+	pthread) packages=("${locks[@]}" ./critical/cabi ./test ./internal/sys/... ./thread ./cmd/...) ;;
+	cover) packages=(. ./critical ./event ./futex) ;;
+	riscv64) packages=(./critical ./internal/goruntime/...) ;;
+	esac
 	(($#)) || set -- "${packages[@]}"
 	"on_$platform" "$@" || failed+=("$platform")
 }

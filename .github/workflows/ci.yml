@@ -39,4 +39,5 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
+      - uses: mamba-org/setup-micromamba@v2 # For zig.
       - run: bash .ci/run
