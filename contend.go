@@ -45,7 +45,9 @@ type contender struct {
 }
 
 // wait takes the lock, unless the limit runs out first.
-func (c *contender) wait() (took bool) {
+func (c *contender) wait() bool { return c.m.contend(c) }
+
+func (m *Mutex) contend(c *contender) (took bool) {
 	for took = true; !c.spin(); c.sleep() {
 		if c.limit.Expired() {
 			took = c.giveUp()
@@ -58,6 +60,7 @@ func (c *contender) wait() (took bool) {
 		}
 		c.room.Leave()
 	}
+	runtime.KeepAlive(m) // So that a stack dump shows which lock it is.
 	return took
 }
 
@@ -150,7 +153,7 @@ func (c *contender) park() {
 		c.room.Answering.Store(false)
 	}
 	asks := c.answering || !c.room.Answering.Load()
-	missable := asks && c.ask(lockstate.WakeParked)
+	missable := asks && c.ask(lockstate.WakeParked) && plainRelease
 	if watched := watch(c.room); missable {
 		c.outwaitRelease(watched)
 	}
@@ -165,13 +168,13 @@ func (c *contender) park() {
 	c.entitled = c.answering && !c.behindC() || c.reading && how == waitq.Nudged // See admitReaders.
 }
 
-// ask sets a bit in Wanted. It reports whether a release that is under way may not see it.
-func (c *contender) ask(bits uint32) (missable bool) {
+// ask sets a bit in Wanted. It reports whether the bit is new, so that a release under way may not see it.
+func (c *contender) ask(bit uint32) (missable bool) {
+	bits := bit
 	if c.answering && sched.Now()-c.since >= starvedAfter {
 		bits |= lockstate.Claim
 	}
-	wanted := &c.m.state.Wanted
-	return bits&^atomic.LoadUint32(wanted) != 0 && atomic.OrUint32(wanted, bits) == 0 && plainRelease
+	return bits&^c.m.wanted() != 0 && atomic.OrUint32(&c.m.state.Wanted, bits)&bit == 0
 }
 
 // outwaitRelease returns when a release that has missed the request, if there is one, has become visible.

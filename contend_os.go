@@ -1,6 +1,7 @@
 package threadcritical
 
 import (
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -11,13 +12,16 @@ import (
 // One goroutine at a time waits for the global section in the OS, where C can wake it.
 // It answers for the others, which are parked.
 const (
-	// The first sleep in the OS is short, so that a reservation for a frozen waiter soon lapses.
+	// A sleep in the OS is short at first, so that a reservation for a frozen waiter soon lapses.
 	// The longest is the longest that a frozen sleeper can delay another by absorbing its wake.
 	shortestSleep = 500 * time.Microsecond
 	longestSleep  = 40 * time.Millisecond
 
 	// A context cannot end a sleep in the OS, so it is polled.
 	longestCancellableSleep = 5 * time.Millisecond
+
+	// Several times what a thread usually takes to wake.
+	threadWakeTime = 200 * time.Microsecond
 
 	// A sleeper that is this late is taken to be frozen, and another may take its place.
 	sleeperGrace = 10 * time.Millisecond
@@ -53,11 +57,12 @@ func (c *contender) sleepInOS() bool {
 	sleep.Sleepers.Add(1)
 	// Read before asking: the wake that answers the request advances it.
 	seen := sleep.Generation.Load()
-	if c.ask(lockstate.WakeSleeper) {
+	missable := c.ask(lockstate.WakeSleeper) // On any system, since C's release is not fenced.
+	if missable {
 		c.outwaitRelease(true)
 	}
 	held := c.m.held()
-	if held == lockstate.Reserved {
+	if missable || held == lockstate.Reserved {
 		limit = shortestSleep
 	}
 	if limit = c.limit.Clamp(limit); limit > 0 && held != lockstate.Free {
@@ -81,6 +86,13 @@ func (c *contender) behindC() bool {
 func (c *contender) askForSleepers() {
 	if c.m.state.IsGlobal() && lockstate.GlobalSection().Sleep.Sleepers.Load() != 0 {
 		atomic.OrUint32(&c.m.state.Wanted, lockstate.WakeSleeper)
+	}
+}
+
+// yieldToSleeper gives a thread that has been woken for its turn the time to take it.
+func (m *Mutex) yieldToSleeper() {
+	for end := sched.Now() + threadWakeTime; m.held() == lockstate.Reserved && sched.Now() < end; {
+		runtime.Gosched()
 	}
 }
 

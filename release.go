@@ -41,9 +41,11 @@ func (m *Mutex) answerRequests(prefer preference) {
 		watch(room) // They depend on the sleeper, which may be frozen.
 	}
 	switch {
+	case reserved && wokeSleeper:
+		m.yieldToSleeper()
 	case reserved && wokeParked:
-		runtime.Gosched() // Nobody else may take the lock, so the sooner that waiter runs the better.
-	case reserved && !wokeSleeper:
+		runtime.Gosched() // Let that waiter run, before the caller can take its turn with TryLock.
+	case reserved:
 		m.moveIfVacant(lockstate.Free)
 	}
 }

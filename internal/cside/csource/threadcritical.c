@@ -173,8 +173,15 @@ static bool round_goes_on(struct tc_state *s, int64_t now) {
 }
 
 /* Asks the holder to wake a sleeper when it leaves and, if claim, to reserve the lock for it. */
-static void ask(struct tc_state *s, bool claim) {
-	OR(s->wanted, TCRIT_WAKE_SLEEPER | (claim ? TCRIT_CLAIM : 0));
+/* Reports whether the request is new, so that a release under way may not see it. */
+static bool ask(struct tc_state *s, bool claim) {
+	return !(OR(s->wanted, TCRIT_WAKE_SLEEPER | (claim ? TCRIT_CLAIM : 0)) & TCRIT_WAKE_SLEEPER);
+}
+
+/* Returns when a release that has missed the request, if there is one, has become visible. */
+static void outwait_release(struct tc_state *s) {
+	for (int look = 0; look <= SPIN_LOOKS && LOAD(s->held) == TCRIT_LOCKED && LOAD(s->wanted) != 0; look++)
+		pause_between_looks();
 }
 
 static void sleep_once(struct tc_state *s, int64_t now, int64_t waited, int64_t left) {
@@ -182,7 +189,8 @@ static void sleep_once(struct tc_state *s, int64_t now, int64_t waited, int64_t 
 	ADD(s->sleep.sleepers, 1);
 	/* Read before asking: the wake that answers the request advances it. */
 	uint32_t seen = LOAD(s->sleep.generation);
-	ask(s, starved && in_round(s, now));
+	if (ask(s, starved && in_round(s, now)))
+		outwait_release(s);
 	uint32_t held = LOAD(s->held);
 	/* Sleep briefly at first, in case the wake is missed. Sleep longer as the wait grows, to save CPU. */
 	int64_t limit = held == TCRIT_LOCKED && starved ? least(waited, TCRIT_MAX_SLEEP) : TCRIT_STARVED_AFTER;

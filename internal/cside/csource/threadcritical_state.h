@@ -8,8 +8,8 @@
  *        own identity in owner is the holder, and counts further levels in extra.
  * Wait   Add one to sleepers, read generation, set WAKE_SLEEPER in wanted (and CLAIM,
  *        once starved), look at held again, sleep in the OS, take one from sleepers.
- *        Every sleep is bounded: a leaver can miss the request, and a frozen
- *        sleeper can absorb the wake.
+ *        A leaver can miss a new request, so that look lasts a few microseconds. Every
+ *        sleep is bounded, because a frozen sleeper can absorb the wake.
  * Leave  Clear owner, store FREE, load wanted. If a sleeper asked and there is no new
  *        holder, clear the request, swap FREE to RESERVED if it had CLAIM, advance
  *        generation and wake one sleeper.
