@@ -2,7 +2,7 @@ package threadcritical_test
 
 import (
 	"context"
-	"math"
+	"reflect"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -17,22 +17,9 @@ import (
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
-// A condWait is one way to wait on a Cond, with a limit that does not run out.
-type condWait func(*threadcritical.Cond) (woken bool)
-
-func condWaits() map[string]condWait {
-	return map[string]condWait{
-		"Wait":    func(c *threadcritical.Cond) bool { c.Wait(); return true },
-		"WaitFor": func(c *threadcritical.Cond) bool { return c.WaitFor(math.MaxInt64) },
-		"WaitContext": func(c *threadcritical.Cond) bool {
-			return locktest.Within(time.Hour, c.WaitContext)
-		},
-	}
-}
-
 // eachCond runs test for every wait, on a Cond over every kind of lock and over a sync.Mutex.
-func eachCond(t *testing.T, test func(*testing.T, *threadcritical.Cond, condWait)) {
-	for name, wait := range condWaits() {
+func eachCond(t *testing.T, test func(*testing.T, *threadcritical.Cond, locktest.CondWait)) {
+	for name, wait := range locktest.CondWaits() {
 		t.Run(name, func(t *testing.T) {
 			locktest.Each(t, func(t *testing.T, l locktest.Lock) { test(t, threadcritical.NewCond(l), wait) })
 			t.Run("sync.Mutex", func(t *testing.T) { test(t, &threadcritical.Cond{L: new(sync.Mutex)}, wait) })
@@ -58,7 +45,7 @@ func condWaiter[T any](t *testing.T, c *threadcritical.Cond, start func(func()) 
 	return started
 }
 
-func wokenWaiter(t *testing.T, c *threadcritical.Cond, wait condWait) <-chan struct{} {
+func wokenWaiter(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) <-chan struct{} {
 	t.Helper()
 	return condWaiter(t, c, testenv.Go, func() { assert.True(t, wait(c)) })
 }
@@ -69,7 +56,7 @@ func threadWaiter(t *testing.T, c *threadcritical.Cond, wait func()) *locktest.T
 }
 
 func TestSignalWakesOnlyTheLongestWaiter(t *testing.T) {
-	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) {
 		locktest.Bubble(t, func(t *testing.T) {
 			waiters := []<-chan struct{}{wokenWaiter(t, c, wait), wokenWaiter(t, c, wait), wokenWaiter(t, c, wait)}
 			for signals := range len(waiters) + 1 {
@@ -84,7 +71,7 @@ func TestSignalWakesOnlyTheLongestWaiter(t *testing.T) {
 }
 
 func TestBroadcastWakesEveryWaiter(t *testing.T) {
-	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) {
 		waiters := []<-chan struct{}{wokenWaiter(t, c, wait), wokenWaiter(t, c, wait), wokenWaiter(t, c, wait)}
 		c.Broadcast()
 		for _, waiter := range waiters {
@@ -128,7 +115,7 @@ func (l *hookedLocker) Unlock() {
 }
 
 func TestSignalJustAfterTheReleaseIsNotLost(t *testing.T) {
-	for name, wait := range condWaits() {
+	for name, wait := range locktest.CondWaits() {
 		var c threadcritical.Cond
 		c.L = &hookedLocker{afterUnlock: c.Signal}
 		c.L.Lock()
@@ -191,7 +178,7 @@ func TestCondWaitThatGivesUpReturnsOnlyWithTheLock(t *testing.T) {
 }
 
 func TestSignalThatMeetsACancelledWaiterGoesToAnother(t *testing.T) {
-	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) {
 		ctx, cancel := context.WithCancel(t.Context())
 		first := threadWaiter(t, c, func() { assert.ErrorIs(t, c.WaitContext(ctx), context.Canceled) })
 		second := wokenWaiter(t, c, wait)
@@ -224,7 +211,7 @@ func TestSignalThatRacesWithCancellationIsUsedExactlyOnce(t *testing.T) {
 }
 
 func TestSignalAndBroadcastDoNotWaitForAFrozenWaiter(t *testing.T) {
-	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) {
 		var frozen []*locktest.Thread
 		for range 2 {
 			thread := threadWaiter(t, c, func() { assert.True(t, wait(c)) })
@@ -243,7 +230,7 @@ func TestSignalAndBroadcastDoNotWaitForAFrozenWaiter(t *testing.T) {
 }
 
 func TestSignalPassesOverASuspendedWaiter(t *testing.T) {
-	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) {
 		suspended := threadWaiter(t, c, func() { assert.True(t, wait(c)) })
 		other := wokenWaiter(t, c, wait)
 		suspended.Suspend()
@@ -255,7 +242,7 @@ func TestSignalPassesOverASuspendedWaiter(t *testing.T) {
 }
 
 // requireNoWaiterLeft checks that the next Signal is not spent on a wait that has gone.
-func requireNoWaiterLeft(t *testing.T, c *threadcritical.Cond, wait condWait) {
+func requireNoWaiterLeft(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) {
 	t.Helper()
 	next := wokenWaiter(t, c, wait)
 	c.Signal()
@@ -263,7 +250,7 @@ func requireNoWaiterLeft(t *testing.T, c *threadcritical.Cond, wait condWait) {
 }
 
 func TestCondWaitWithoutTheLockPanicsAndLeavesNoWaiter(t *testing.T) {
-	for name, wait := range condWaits() {
+	for name, wait := range locktest.CondWaits() {
 		t.Run(name, func(t *testing.T) {
 			message := "threadcritical: Cond." + name + " by a goroutine that does not hold L"
 			locktest.Each(t, func(t *testing.T, l locktest.Lock) {
@@ -283,7 +270,7 @@ func TestCondWaitWithoutTheLockPanicsAndLeavesNoWaiter(t *testing.T) {
 }
 
 func TestLockerThatPanicsLeavesNoWaiter(t *testing.T) {
-	for _, wait := range condWaits() {
+	for _, wait := range locktest.CondWaits() {
 		l := &hookedLocker{afterUnlock: func() { panic("refused") }}
 		c := threadcritical.NewCond(l)
 		l.Lock()
@@ -297,7 +284,7 @@ func TestSignalGivenToAWaitThatPanicsGoesToAnother(t *testing.T) {
 	locktest.Bubble(t, func(t *testing.T) {
 		l := new(hookedLocker)
 		c := threadcritical.NewCond(l)
-		wait := condWaits()["Wait"]
+		wait := locktest.CondWaits()["Wait"]
 		var next <-chan struct{}
 		l.afterUnlock = func() {
 			l.afterUnlock = func() {}
@@ -309,4 +296,43 @@ func TestSignalGivenToAWaitThatPanicsGoesToAnother(t *testing.T) {
 		require.PanicsWithValue(t, "refused", c.Wait)
 		testenv.Receive(t, "the next waiter", next)
 	})
+}
+
+func TestCopiedCondPanicsAndLeavesTheOriginalAlone(t *testing.T) {
+	c := threadcritical.NewCond(new(threadcritical.Mutex))
+	waiter := wokenWaiter(t, c, locktest.CondWaits()["Wait"])
+	duplicate := new(threadcritical.Cond)
+	reflect.ValueOf(duplicate).Elem().Set(reflect.ValueOf(c).Elem())
+	for call, f := range map[string]func(){"Signal": duplicate.Signal, "Broadcast": duplicate.Broadcast, "Wait": duplicate.Wait} {
+		assert.Equal(t, "threadcritical: Cond."+call+" on a Cond that was copied", locktest.PanicOf(f))
+	}
+	require.False(t, locktest.Ended(waiter))
+	c.Signal()
+	testenv.Receive(t, "the waiter", waiter)
+}
+
+func TestSignalDuringABroadcastReachesALatecomer(t *testing.T) {
+	const early = 2000
+	c := threadcritical.NewCond(new(threadcritical.Mutex))
+	waiting := 0
+	first := make(chan struct{}, early)
+	crowd := locktest.Crowd(early, func(int) {
+		c.L.Lock()
+		defer c.L.Unlock()
+		waiting++
+		c.Wait()
+		first <- struct{}{}
+	})
+	testenv.Eventually(t, "all to wait", func() bool {
+		c.L.Lock()
+		defer c.L.Unlock()
+		return waiting == early
+	})
+	broadcast := testenv.Go(c.Broadcast)
+	<-first
+	late := wokenWaiter(t, c, locktest.CondWaits()["Wait"])
+	c.Signal()
+	for _, done := range []<-chan struct{}{late, broadcast, crowd} {
+		testenv.Receive(t, "every waiter", done)
+	}
 }

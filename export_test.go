@@ -28,6 +28,17 @@ func ReplaceBackEnd(tb testing.TB, sleep SleepFunc, wake WakeFunc) {
 	tb.Cleanup(func() { backEnd = before })
 }
 
+// SpreadOut gives rw a table, as colliding readers would. The caller must be a reader.
+func SpreadOut(rw *RWMutex) { rw.spreadOut() }
+
+// TableSlots returns the size of rw's table, or 0 if it has none.
+func TableSlots(rw *RWMutex) int {
+	if t := rw.table.Load(); t != nil {
+		return len(t.slots)
+	}
+	return 0
+}
+
 // HoldWatchdog keeps the watchdog from its work, and so from hiding a lost wake,
 // until release is called or the test ends.
 func HoldWatchdog(tb testing.TB) (release func()) {

@@ -59,7 +59,9 @@ func TestGlobalSectionSurvivesAFaultyBackEnd(t *testing.T) {
 			}, fault.wake)
 			for _, subject := range proptest.Subjects() {
 				if strings.Contains(subject.Name, "Global") {
-					eachSeed(t, *programs/4, subject.Check)
+					for seed := range int64(6) {
+						subject.Check(t, proptest.FromSeed(seed))
+					}
 				}
 			}
 			l := critical.Global()
@@ -67,7 +69,7 @@ func TestGlobalSectionSurvivesAFaultyBackEnd(t *testing.T) {
 			before := sleeps.Load()
 			waiter := testenv.Go(func() { locktest.Visit(l, locktest.Lock.Lock) })
 			testenv.Eventually(t, "a faulty sleep", func() bool { return sleeps.Load() > before })
-			requireRunsOut(t, l.TryLockFor, time.Millisecond)
+			locktest.RequireRunsOut(t, l.TryLockFor, time.Millisecond)
 			release()
 			testenv.Receive(t, "the waiter", waiter)
 			locktest.RequireAtRest(t, l)

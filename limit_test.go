@@ -19,17 +19,8 @@ func TestLimitedWaitEndsAndNeverEarly(t *testing.T) {
 	locktest.EachFutile(t, func(t *testing.T, futile locktest.Futile) {
 		wait := futile.New(t)
 		for _, d := range []time.Duration{1, time.Microsecond, 5 * time.Millisecond} {
-			requireRunsOut(t, wait, d)
+			locktest.RequireRunsOut(t, wait, d)
 		}
-	})
-}
-
-func requireRunsOut(t *testing.T, wait func(time.Duration) bool, d time.Duration) {
-	t.Helper()
-	testenv.Finishes(t, "the wait to run out", func() {
-		start := time.Now()
-		assert.False(t, wait(d))
-		assert.GreaterOrEqual(t, time.Since(start), d)
 	})
 }
 
@@ -63,29 +54,16 @@ func TestDoneContextDoesNotTakeEvenAFreeLock(t *testing.T) {
 
 func TestContextThatCannotEndWaitsAsLockDoes(t *testing.T) {
 	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
-		requireWaitsForUnlock(t, l, func() bool { return l.LockContext(context.Background()) == nil })
+		locktest.RequireWaitsForUnlock(t, l, func() bool { return l.LockContext(context.Background()) == nil })
 	})
 }
 
 func TestHugeTimeoutWaitsForTheLock(t *testing.T) {
 	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
 		for _, d := range locktest.HugeTimeouts() {
-			requireWaitsForUnlock(t, l, func() bool { return l.TryLockFor(d) })
+			locktest.RequireWaitsForUnlock(t, l, func() bool { return l.TryLockFor(d) })
 		}
 	})
-}
-
-func requireWaitsForUnlock(t *testing.T, l locktest.Lock, take func() bool) {
-	t.Helper()
-	release := locktest.Hold(t, l)
-	done := testenv.Go(func() {
-		if assert.True(t, take()) {
-			l.Unlock()
-		}
-	})
-	locktest.AwaitWaiters(t, l, 1)
-	release()
-	testenv.Receive(t, "the waiter", done)
 }
 
 // cancellableWaiter queues a LockContext on l. Its stop function cancels it.

@@ -171,7 +171,7 @@ func TestStartingAProgramIsUnaffectedByAHeldLock(t *testing.T) {
 		if testenv.InChild(t) {
 			return // Each checks that the child finds the lock free.
 		}
-		child := testenv.Child(t, promptExit)
+		child := testenv.Child(t, testenv.PromptExit)
 		release := locktest.Hold(t, l)
 		done := locktest.Queue(t, l, 3)
 		output, err := child.CombinedOutput()

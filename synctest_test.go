@@ -134,7 +134,7 @@ func TestBubblesAndGoroutinesOutsideShareOneLock(t *testing.T) {
 }
 
 func TestOneCondServesBubblesInTurnAndGoroutinesOutside(t *testing.T) {
-	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) {
 		requireNoWaiterLeft(t, c, wait)
 		for range 2 {
 			locktest.Bubble(t, func(t *testing.T) { requireNoWaiterLeft(t, c, wait) })
@@ -144,7 +144,7 @@ func TestOneCondServesBubblesInTurnAndGoroutinesOutside(t *testing.T) {
 }
 
 func TestSignalInABubbleWakesAWaiterOutside(t *testing.T) {
-	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait condWait) {
+	eachCond(t, func(t *testing.T, c *threadcritical.Cond, wait locktest.CondWait) {
 		waiter := wokenWaiter(t, c, wait)
 		locktest.Bubble(t, func(*testing.T) { c.Signal() })
 		testenv.Receive(t, "the waiter", waiter)
@@ -152,9 +152,26 @@ func TestSignalInABubbleWakesAWaiterOutside(t *testing.T) {
 }
 
 func TestCondWaitThatNothingCanEndIsABubblesDeadlock(t *testing.T) {
-	if testenv.Isolate(t, promptExit) { // The waiter stays for good.
+	if testenv.Isolate(t, testenv.PromptExit) { // The waiter stays for good.
 		c := threadcritical.NewCond(new(threadcritical.Mutex))
 		c.L.Lock()
 		require.Contains(t, locktest.PanicOf(func() { locktest.Bubble(t, func(*testing.T) { c.Wait() }) }), "deadlock")
+	}
+}
+
+func TestLockContextThatNothingCanEndIsABubblesDeadlock(t *testing.T) {
+	for _, kind := range locktest.Kinds() {
+		t.Run(kind.Name, func(t *testing.T) {
+			if !testenv.Isolate(t, testenv.PromptExit) { // The waiter stays for good.
+				return
+			}
+			l := kind.New()
+			require.Contains(t, locktest.PanicOf(func() {
+				locktest.Bubble(t, func(t *testing.T) {
+					<-testenv.Go(l.Lock)
+					t.Error("the wait ended:", l.LockContext(t.Context()))
+				})
+			}), "deadlock")
+		})
 	}
 }

@@ -21,11 +21,11 @@ import (
 // as the test wants when it is woken. The function returned resumes them, and waits for them.
 func frozenWaiters(t *testing.T, l locktest.Lock, n int, take func(locktest.Lock)) (resume func()) {
 	t.Helper()
-	threads := make([]*locktest.Thread, n)
+	threads, before := make([]*locktest.Thread, n), locktest.Waiters(l)
 	for i := range threads {
 		threads[i] = locktest.Start(t, func() { locktest.Visit(l, take) })
 	}
-	locktest.AwaitWaiters(t, l, n)
+	locktest.AwaitWaiters(t, l, before+n)
 	for _, thread := range threads {
 		thread.Freeze()
 	}

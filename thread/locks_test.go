@@ -30,6 +30,7 @@ type lock interface {
 func locks() map[string]lock {
 	return map[string]lock{
 		"Mutex":   new(threadcritical.Mutex),
+		"RWMutex": new(threadcritical.RWMutex),
 		"Section": new(critical.Section),
 		"global":  critical.Global(),
 	}

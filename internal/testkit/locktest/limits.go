@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/event"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
 // SpentTimeouts returns timeouts that leave no time to wait.
@@ -94,5 +97,43 @@ func EachFutile(t *testing.T, test func(*testing.T, Futile)) {
 	t.Helper()
 	for _, futile := range Futiles() {
 		t.Run(futile.Name, func(t *testing.T) { test(t, futile) })
+	}
+}
+
+// RequireRunsOut fails the test unless wait gives up, and no sooner than d.
+func RequireRunsOut(t *testing.T, wait func(time.Duration) bool, d time.Duration) {
+	t.Helper()
+	testenv.Finishes(t, "the wait to run out", func() {
+		start := time.Now()
+		assert.False(t, wait(d))
+		assert.GreaterOrEqual(t, time.Since(start), d)
+	})
+}
+
+// RequireWaitsForUnlock fails the test unless take sleeps while l is held, and then gets it.
+func RequireWaitsForUnlock(t *testing.T, l Lock, take func() bool) {
+	t.Helper()
+	release := Hold(t, l)
+	done := testenv.Go(func() {
+		if assert.True(t, take()) {
+			l.Unlock()
+		}
+	})
+	AwaitWaiters(t, l, 1)
+	release()
+	testenv.Receive(t, "the waiter", done)
+}
+
+// A CondWait is one way to wait on a Cond, with a limit that does not run out.
+type CondWait func(*threadcritical.Cond) (woken bool)
+
+// CondWaits returns every [CondWait] by name.
+func CondWaits() map[string]CondWait {
+	return map[string]CondWait{
+		"Wait":    func(c *threadcritical.Cond) bool { c.Wait(); return true },
+		"WaitFor": func(c *threadcritical.Cond) bool { return c.WaitFor(math.MaxInt64) },
+		"WaitContext": func(c *threadcritical.Cond) bool {
+			return Within(time.Hour, c.WaitContext)
+		},
 	}
 }

@@ -42,6 +42,19 @@ func Kinds() []Kind {
 	}
 }
 
+// ReadSide returns the lock whose calls are those of rw's readers.
+func ReadSide(rw *threadcritical.RWMutex) Lock { return (*readSide)(rw) }
+
+type readSide threadcritical.RWMutex
+
+func (r *readSide) rw() *threadcritical.RWMutex { return (*threadcritical.RWMutex)(r) }
+
+func (r *readSide) Lock()                                 { r.rw().RLock() }
+func (r *readSide) Unlock()                               { r.rw().RUnlock() }
+func (r *readSide) TryLock() bool                         { return r.rw().TryRLock() }
+func (r *readSide) TryLockFor(d time.Duration) bool       { return r.rw().TryRLockFor(d) }
+func (r *readSide) LockContext(ctx context.Context) error { return r.rw().RLockContext(ctx) }
+
 // A Call is one way to take a lock.
 type Call struct {
 	Name string

@@ -71,23 +71,28 @@ func (r *lockRun) step(client int, s Step) {
 
 func (r *lockRun) take(client int, s Step, again bool) bool {
 	return record(r.h, client, func() lockCall {
-		c := lockCall{name: pick(s.Call, "Lock", "TryLock", "TryLockFor", "LockContext", "Lock"), client: client, reentrant: again}
-		took := true
-		switch c.name {
-		case "Lock":
-			r.l.Lock()
-		case "TryLock":
-			took = r.l.TryLock()
-		case "TryLockFor":
-			took = r.l.TryLockFor(s.limit())
-		default:
-			took, c.excused = locktest.Within(s.limit(), r.l.LockContext), true
-		}
+		name, took := s.take(r.l)
+		c := lockCall{name: name, client: client, reentrant: again, excused: name == "LockContext"}
 		if took {
 			c.levels = 1
 		}
 		return c
 	}).levels > 0
+}
+
+// take makes the call that s chooses, and returns its name and whether it took l.
+func (s Step) take(l locktest.Lock) (name string, took bool) {
+	switch name = pick(s.Call, "Lock", "TryLock", "TryLockFor", "LockContext", "Lock"); name {
+	case "Lock":
+		l.Lock()
+		return name, true
+	case "TryLock":
+		return name, l.TryLock()
+	case "TryLockFor":
+		return name, l.TryLockFor(s.limit())
+	default:
+		return name, locktest.Within(s.limit(), l.LockContext)
+	}
 }
 
 func (r *lockRun) unlock(client int) {

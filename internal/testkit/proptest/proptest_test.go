@@ -34,6 +34,13 @@ func TestModelsRejectWrongHistories(t *testing.T) {
 	assert.False(t, explains(stepLock, take, take), "a Mutex taken twice")
 	assert.False(t, explains(stepLock, take, leave, lockCall{client: 2}), "a free lock refused")
 
+	read, write := rwCall{readers: 1}, rwCall{writers: 1}
+	assert.True(t, explains(stepRW, read, read, rwCall{readers: -1}, rwCall{readers: -1}, write, rwCall{readers: 1, writers: -1}, read))
+	assert.False(t, explains(stepRW, read, write), "a writer beside a reader")
+	assert.False(t, explains(stepRW, write, read), "a reader beside a writer")
+	assert.False(t, explains(stepRW, rwCall{name: "TryLock"}), "a free lock refused to a writer")
+	assert.False(t, explains(stepRW, read, rwCall{name: "TryRLock"}), "a reader refused with no writer in sight")
+
 	put, get, none := stockCall{+1}, stockCall{-1}, stockCall{0}
 	assert.True(t, explains(stepStock, none, put, get, none))
 	assert.False(t, explains(stepStock, put, get, get), "an item taken twice")

@@ -29,6 +29,7 @@ func Subjects() []Subject {
 	return append(all,
 		forCond("sync.Mutex", func() sync.Locker { return new(sync.Mutex) }),
 		ForLock(locktest.Kind{Name: "Auto as a lock", New: newBaton}),
+		forReadersAndWriters(),
 		forEvents())
 }
 

@@ -22,6 +22,9 @@ const (
 	childVariable = "THREADCRITICAL_TEST_CHILD"
 )
 
+// PromptExit, in a child's environment, spares it the second that the race detector waits before it exits.
+const PromptExit = "GORACE=atexit_sleep_ms=0"
+
 // Emulated reports whether this binary runs under a user-mode emulator, which has no ptrace.
 func Emulated() bool { return os.Getenv(emulatorVariable) != "" }
 

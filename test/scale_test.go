@@ -1,10 +1,11 @@
-package threadcritical_test
+package test
 
 import (
 	"maps"
 	"runtime"
 	"slices"
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,13 +17,10 @@ import (
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
-// promptExit spares a child the second that the race detector waits before it exits.
-const promptExit = "GORACE=atexit_sleep_ms=0"
-
 // isolateWithFewPs gives the test a process whose thread count is its own, and
 // owes nothing to the number of cores.
 func isolateWithFewPs(t *testing.T) bool {
-	return testenv.Isolate(t, "GOMAXPROCS="+strconv.Itoa(min(runtime.GOMAXPROCS(0), 16)), promptExit)
+	return testenv.Isolate(t, "GOMAXPROCS="+strconv.Itoa(min(runtime.GOMAXPROCS(0), 16)), testenv.PromptExit)
 }
 
 // scaled cuts n down where a goroutine is dear. It stays above the bounds on threads.
@@ -81,7 +79,7 @@ func TestCondWaitersNeedNoThreadEach(t *testing.T) {
 	}
 	waiters, waiting := scaled(10_000), 0
 	c := threadcritical.NewCond(critical.Global())
-	waits := slices.Collect(maps.Values(condWaits()))
+	waits := slices.Collect(maps.Values(locktest.CondWaits()))
 	done := locktest.Crowd(waiters, func(i int) {
 		critical.Do(func() {
 			waiting++
@@ -119,4 +117,27 @@ func TestWatchdogEndsDuringALongHold(t *testing.T) {
 		release()
 		testenv.Receive(t, "the waiters", done)
 	})
+}
+
+func TestHundredThousandReadersAreLetInByOneUnlockOnFewThreads(t *testing.T) {
+	if !isolateWithFewPs(t) {
+		return
+	}
+	var (
+		rw     threadcritical.RWMutex
+		inside sync.WaitGroup
+	)
+	n, waits := scaled(100_000), locktest.Waits()
+	inside.Add(n)
+	rw.Lock()
+	done := locktest.Crowd(n, func(i int) {
+		waits[i%len(waits)].Take(locktest.ReadSide(&rw))
+		defer rw.RUnlock()
+		inside.Done()
+		inside.Wait()
+	})
+	locktest.AwaitWaiters(t, &rw, n)
+	rw.Unlock()
+	testenv.Receive(t, "every reader to be inside at once", done)
+	require.Less(t, testenv.Threads(), 100)
 }

@@ -1,4 +1,4 @@
-package threadcritical_test
+package test
 
 import (
 	"os"
@@ -49,7 +49,7 @@ func TestVetFlagsCopiesOfEveryPrimitive(t *testing.T) {
 }
 
 func TestLockAndUnlockInlineOnAMD64(t *testing.T) {
-	decisions := goCommand(t, forAMD64, "build", "-gcflags=-m=2", ".")
+	decisions := goCommand(t, forAMD64, "build", "-gcflags=-m=2", "..")
 	for _, method := range []string{"(*Mutex).Lock", "(*Mutex).Unlock", "(*RWMutex).Lock", "(*RWMutex).Unlock", "(*RWMutex).RLock", "(*RWMutex).RUnlock"} {
 		decision := regexp.MustCompile(`can(not)? inline ` + regexp.QuoteMeta(method) + `\b.{0,70}`).FindString(decisions)
 		assert.Contains(t, decision, "can inline")
@@ -65,12 +65,12 @@ func TestUnlockIsAPlainStoreAndThenALoadOnAMD64(t *testing.T) {
 	)
 	t.Run("on its own", func(t *testing.T) {
 		for _, method := range []string{".(*Mutex).Unlock", ".(*RWMutex).Unlock"} {
-			assert.Regexp(t, `^`+checkHeld+release+loadWanted+`CALL \S+unlockSlow`, memoryAccesses(t, ".", module+method))
+			assert.Regexp(t, `^`+checkHeld+release+loadWanted+`CALL \S+unlockSlow`, memoryAccesses(t, "..", module+method))
 		}
 	})
 	t.Run("inlined after a guarded store", func(t *testing.T) {
 		assert.Regexp(t, `^CMPXCHGL \w+, \(\w+\); CALL \S+lockSlow\(SB\); MOVQ \$12345, 16\(\w+\); `+checkHeld+release+loadWanted+`CALL \S+unlockSlow`,
-			memoryAccesses(t, "./testdata/fastpath", module+"/testdata/fastpath.Store"))
+			memoryAccesses(t, "./testdata/fastpath", module+"/test/testdata/fastpath.Store"))
 	})
 }
 
@@ -93,7 +93,7 @@ func memoryAccesses(t *testing.T, pkg, function string) string {
 func TestImportingTurnsNoCgoOn(t *testing.T) {
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		withCgo := goCommand(t, []string{"GOOS=" + system, "GOARCH=amd64", "CGO_ENABLED=1"},
-			"list", "-deps", "-f", "{{if .CgoFiles}}{{.ImportPath}}{{end}}", ".", "./critical", "./event")
+			"list", "-deps", "-f", "{{if .CgoFiles}}{{.ImportPath}}{{end}}", "..", "../critical", "../event", "../futex")
 		assert.Empty(t, withCgo, system)
 	}
 }

@@ -1,4 +1,4 @@
-package threadcritical_test
+package test
 
 import (
 	"runtime"
@@ -19,7 +19,7 @@ import (
 func TestSignalsNeitherShortenNorProlongATimedWait(t *testing.T) {
 	locktest.EachFutile(t, func(t *testing.T, futile locktest.Futile) {
 		wait := futile.New(t)
-		requireRunsOut(t, func(d time.Duration) bool {
+		locktest.RequireRunsOut(t, func(d time.Duration) bool {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
 			thread, over := unix.Gettid(), make(chan struct{})
@@ -42,7 +42,7 @@ func TestLocksWorkInASandboxThatKillsForNewerSystemCalls(t *testing.T) {
 	if testenv.Emulated() {
 		t.Skip("the emulator has no seccomp")
 	}
-	if !testenv.Isolate(t, promptExit) {
+	if !testenv.Isolate(t, testenv.PromptExit) {
 		return
 	}
 	forbid(t, unix.SYS_MEMBARRIER, unix.SYS_FUTEX_WAITV, unix.SYS_FUTEX_WAKE, unix.SYS_FUTEX_WAIT, unix.SYS_FUTEX_REQUEUE)
@@ -50,7 +50,7 @@ func TestLocksWorkInASandboxThatKillsForNewerSystemCalls(t *testing.T) {
 		subject.Check(t, proptest.FromSeed(1))
 	}
 	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
-		requireWaitsForUnlock(t, l, func() bool { return l.TryLockFor(time.Hour) })
+		locktest.RequireWaitsForUnlock(t, l, func() bool { return l.TryLockFor(time.Hour) })
 	})
 }
 

@@ -1,6 +1,6 @@
 //go:build faketime
 
-package threadcritical_test
+package test
 
 import (
 	"runtime"

@@ -1,4 +1,4 @@
-package threadcritical_test
+package test
 
 import (
 	"context"
@@ -70,6 +70,9 @@ type lastingSet struct {
 	locks  []locktest.Lock
 	counts []int
 	futile []func(time.Duration) bool
+
+	rw    threadcritical.RWMutex
+	twins [2]int // Equal whenever rw has no writer.
 }
 
 func newLastingSet(t *testing.T) *lastingSet {
@@ -119,6 +122,7 @@ func (s *lastingSet) churn(t *testing.T) int {
 				s.counts[i] = before + 1
 				l.Unlock()
 			}
+			s.readAndWrite(t, g+round)
 		}
 		for _, wait := range s.futile {
 			assert.False(t, wait(50*time.Microsecond))
@@ -127,5 +131,25 @@ func (s *lastingSet) churn(t *testing.T) int {
 	for _, count := range s.counts {
 		require.Equal(t, goroutines*rounds, count)
 	}
-	return goroutines * (rounds*len(s.locks) + len(s.futile))
+	return goroutines * (rounds*(len(s.locks)+readsPerRound) + len(s.futile))
+}
+
+// Enough for readers to collide, and spread out, between writes.
+const readsPerRound = 200
+
+func (s *lastingSet) readAndWrite(t *testing.T, round int) {
+	for range readsPerRound {
+		s.rw.RLock()
+		if s.twins[0] != s.twins[1] {
+			t.Error("a reader saw half a write")
+		}
+		s.rw.RUnlock()
+	}
+	if round%8 == 0 && s.rw.TryLockFor(time.Duration(round)*time.Microsecond) {
+		s.twins[0]++
+		runtime.Gosched()
+		s.twins[1]++
+		s.rw.Downgrade()
+		s.rw.RUnlock()
+	}
 }

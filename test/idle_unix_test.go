@@ -1,6 +1,6 @@
 //go:build unix
 
-package threadcritical_test
+package test
 
 import (
 	"testing"

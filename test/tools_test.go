@@ -1,4 +1,4 @@
-package threadcritical_test
+package test
 
 import (
 	"context"
@@ -24,13 +24,8 @@ func profiledWaits() (n int64) {
 	records := make([]runtime.BlockProfileRecord, size+100)
 	size, _ = runtime.BlockProfile(records)
 	for _, record := range records[:size] {
-		for frames, more := runtime.CallersFrames(record.Stack()), true; more; {
-			var frame runtime.Frame
-			frame, more = frames.Next()
-			if strings.Contains(frame.Function, "waitq.(*Waiter).Sleep") || strings.HasSuffix(frame.Function, ".sleepInOS") {
-				n += record.Count
-				break
-			}
+		if calls(record.Stack(), "waitq.(*Waiter).Sleep") || calls(record.Stack(), ".sleepInOS") {
+			n += record.Count
 		}
 	}
 	return n

@@ -1,4 +1,4 @@
-package threadcritical_test
+package test
 
 import (
 	"flag"

@@ -1,0 +1,69 @@
+//go:build race
+
+package test
+
+import (
+	"runtime"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/threadcritical/threadcritical"
+	"github.com/threadcritical/threadcritical/critical"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
+	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
+)
+
+// That guarded data draws no false report is checked by every test that guards plain data.
+func TestRaceDetectorStillReportsARealRace(t *testing.T) {
+	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
+		if !testenv.InChild(t) {
+			output, err := testenv.Child(t, testenv.PromptExit).CombinedOutput()
+			require.Error(t, err)
+			require.Regexp(t, `(?s)DATA RACE.*TestRaceDetectorStillReportsARealRace`, string(output))
+			return
+		}
+		locks, shared := []locktest.Lock{l, new(critical.Section)}, 0
+		for _, l := range locks {
+			locktest.Visit(l, locktest.Lock.Lock) // The set-up at first use would order the two.
+		}
+		<-locktest.Crowd(len(locks), func(i int) {
+			locks[i].Lock()
+			defer locks[i].Unlock()
+			shared++
+		})
+	})
+}
+
+// The readers take turns by a means that the detector cannot see, so only the lock could order them.
+func TestRaceDetectorReportsAWriteUnderAReadLock(t *testing.T) {
+	for _, call := range locktest.Calls() {
+		t.Run(call.Name, func(t *testing.T) {
+			if !testenv.InChild(t) {
+				output, err := testenv.Child(t, testenv.PromptExit).CombinedOutput()
+				require.Error(t, err)
+				require.Regexp(t, `(?s)DATA RACE.*TestRaceDetectorReportsAWriteUnderAReadLock`, string(output))
+				return
+			}
+			var turn atomic.Int32
+			reader, shared := locktest.ReadSide(new(threadcritical.RWMutex)), 0
+			unseen := func(f func()) {
+				runtime.RaceDisable()
+				defer runtime.RaceEnable()
+				f()
+			}
+			<-locktest.Crowd(2, func(i int) {
+				unseen(func() {
+					for turn.Load() != int32(i) {
+						runtime.Gosched()
+					}
+				})
+				call.Take(reader)
+				shared++
+				reader.Unlock()
+				unseen(func() { turn.Add(1) })
+			})
+		})
+	}
+}
