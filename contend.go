@@ -83,7 +83,7 @@ func (c *contender) waitContext(ctx context.Context) error {
 	case !took && err == nil:
 		return context.DeadlineExceeded // A Request's own.
 	case took && err != nil && c.reading:
-		c.rw.RUnlock()
+		c.rw.rUnlockSlow() // Not RUnlock: the lockcheck build has yet to hear of this reader.
 	case took && err != nil:
 		c.m.Unlock()
 	}
@@ -118,7 +118,7 @@ func (c *contender) sleep() {
 	if c.room == nil {
 		c.room, c.since = c.m.state.Join(), sched.Now()
 		if c.observer != nil {
-			c.observer.BeforeSleep(&c.m.state)
+			c.observer.BeforeSleep()
 		}
 	}
 	thread := managed.Current()

@@ -203,20 +203,16 @@ func (s *Section) wait(ctx context.Context, limit waitq.Limit) error {
 		return nil
 	}
 	w := &wait{Request: lockstate.Request{Context: ctx, Limit: limit}}
-	w.Observer = w
+	w.Observer, w.recorder = &w.recorder, record.Observer{Lock: &s.state.Lock, Mode: record.Section}
 	err := s.mutex().LockContext(&w.Request)
-	if w.recorded != nil {
-		w.recorded.End()
-	}
+	w.recorder.End()
 	return err
 }
 
 type wait struct {
 	lockstate.Request
-	recorded *record.Wait
+	recorder record.Observer
 }
-
-func (w *wait) BeforeSleep(l *lockstate.Lock) { w.recorded = record.Begin(l) }
 
 func (s *Section) deepen(call string) {
 	extra := s.state.Extra()

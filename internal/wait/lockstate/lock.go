@@ -42,4 +42,4 @@ type Request struct {
 }
 
 // An Observer is told, once, if a wait has to sleep.
-type Observer interface{ BeforeSleep(*Lock) }
+type Observer interface{ BeforeSleep() }

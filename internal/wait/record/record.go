@@ -12,15 +12,27 @@ import (
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
+// A Mode is the way in which a lock is held or waited for. It implies the lock's type.
+type Mode uint8
+
+// The modes. Only a Reader shares its lock.
+const (
+	Section Mode = iota
+	Mutex
+	Writer
+	Reader
+)
+
 // A Wait is one call's wait for a lock. It is never used twice.
 type Wait struct {
 	Lock      *lockstate.Lock
+	Mode      Mode
 	Goroutine int64
 	Since     time.Duration // By sched.Now.
 
 	entry *entry
 	// The runtime searches a list of all the weak pointers into a span to add one. Larger objects keep that short.
-	_ [96]byte
+	_ [88]byte
 }
 
 // An entry leads to its Wait only weakly. Otherwise the lock would always be
@@ -37,11 +49,18 @@ var list struct {
 	pruning atomic.Bool  // Nobody waits for it, so a frozen pruner only lets the list grow.
 }
 
-// Begin lists the caller as a waiter for l, until it calls [Wait.End].
-func Begin(l *lockstate.Lock) *Wait {
+// An Observer is the [lockstate.Observer] that lists a wait if it comes to a sleep.
+type Observer struct {
+	Lock *lockstate.Lock
+	Mode Mode
+	wait *Wait
+}
+
+// BeforeSleep lists the caller as a waiter, until it calls [Observer.End].
+func (o *Observer) BeforeSleep() {
 	e := new(entry)
-	w := &Wait{Lock: l, Goroutine: goroutine.ID(), Since: sched.Now(), entry: e}
-	e.wait = weak.Make(w)
+	o.wait = &Wait{Lock: o.Lock, Mode: o.Mode, Goroutine: goroutine.ID(), Since: sched.Now(), entry: e}
+	e.wait = weak.Make(o.wait)
 	for {
 		first := list.first.Load()
 		e.next.Store(first)
@@ -53,11 +72,14 @@ func Begin(l *lockstate.Lock) *Wait {
 		prune(e)
 		list.pruning.Store(false)
 	}
-	return w
 }
 
-// End takes w off the list.
-func (w *Wait) End() { w.entry.ended.Store(true) }
+// End takes the wait off the list, if it is there.
+func (o *Observer) End() {
+	if o.wait != nil {
+		o.wait.entry.ended.Store(true)
+	}
+}
 
 // prune unlinks the ended waits after kept. Preconditions: the caller has set list.pruning.
 func prune(kept *entry) {
