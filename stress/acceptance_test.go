@@ -46,8 +46,8 @@ func TestAcceptanceBrokenLockIsCaughtByADefaultRun(t *testing.T) {
 		report, err := check(t, s.New, s.Options()...)
 		require.NoError(t, err)
 		result, _ := report.Result(s.Breaks)
-		assert.Equal(t, stress.Violated, result.Verdict, "%v", result)
-		t.Log("took", time.Since(start))
+		require.Equal(t, stress.Violated, result.Verdict, "%v", result)
+		t.Log("took", time.Since(start), result)
 	})
 }
 

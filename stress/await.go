@@ -109,12 +109,12 @@ func (d *runner) awaitQuiescence() {
 }
 
 // askMonitor has the monitor do something other than a heartbeat, and waits for that.
-func (d *runner) askMonitor(op child.Op) error {
+func (d *runner) askMonitor(command child.Command) error {
 	idle := d.idle(child.Monitor)
 	if _, err := d.timeWait(forever, idle); err != nil {
 		return err
 	}
-	d.child.Send(child.Monitor, child.Command{Op: op})
+	d.child.Send(child.Monitor, command)
 	_, err := d.timeWait(forever, idle)
 	return err
 }

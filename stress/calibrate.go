@@ -52,7 +52,7 @@ func (d *runner) calibrate() error {
 	if err := d.do(child.Holder, lock); err != nil {
 		return err
 	}
-	d.child.Send(child.Bystander, lockAndUnlock)
+	d.send(child.Bystander, lockAndUnlock)
 	for range 10 {
 		if err := d.awaitHeartbeats(); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (d *runner) calibrate() error {
 			break
 		}
 	}
-	d.child.Send(child.Holder, unlock)
+	d.send(child.Holder, unlock)
 	return d.expectProgressWithin(firstPatience*d.patience(), d.idle(child.Holder, child.Bystander))
 }
 

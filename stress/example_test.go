@@ -13,8 +13,7 @@ import (
 func ExampleRun() {
 	// In a test file, this is func TestMutex(t *testing.T).
 	testMutex := func(t *testing.T) {
-		// sync.Mutex hands itself to waiters, so it does not survive a frozen one.
-		stress.Run(t, func() *sync.Mutex { return new(sync.Mutex) }, stress.ExpectFailure(stress.Suspend))
+		stress.Run(t, func() *sync.Mutex { return new(sync.Mutex) })
 	}
 	_ = testMutex
 }
@@ -22,7 +21,7 @@ func ExampleRun() {
 func ExampleCheck() {
 	newLock := func() *sync.RWMutex { return new(sync.RWMutex) }
 	report, err := stress.Check(context.Background(), "RWMutex", newLock,
-		stress.Only(stress.Exclusion, stress.LostWake), stress.Duration(200*time.Millisecond), stress.AllowSkips())
+		stress.Only(stress.Exclusion, stress.LostWake), stress.Duration(200*time.Millisecond))
 	if err != nil {
 		fmt.Println(err)
 	}

@@ -1,17 +1,18 @@
 package stress
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
-// DefaultShare returns the least time that s gets in a run with no options.
+// DefaultShare returns the least time that s gets in a run of the default duration.
 func DefaultShare(s Scenario) time.Duration {
-	all := specs()
-	return all[slices.Index(Scenarios(), s)].share(defaultDuration, all)
+	weights := 0
+	for _, spec := range specs() {
+		weights += spec.weight
+	}
+	return s.spec().share(defaultDuration, weights)
 }
 
 var (
 	TestArgs       = testArgs
+	SelectedBy     = selectedBy
 	CheckedNothing = Result.checkedNothing
 )

@@ -13,7 +13,7 @@ import (
 // runFreely lets threads race through the lock until the scenario's time is up.
 // They run in bursts, since a waiter that misses its wake is rescued while others keep coming.
 func (d *runner) runFreely() error {
-	if d.replaysStop() {
+	if d.replaysStop() || d.config.searching {
 		return nil
 	}
 	if d.result.Technique == Sampling {
@@ -25,7 +25,7 @@ func (d *runner) runFreely() error {
 			t := d.trial
 			command := child.Command{
 				Op:      child.Loop,
-				Method:  pick(t, child.Lock, allMethods),
+				Method:  pick(t, child.Lock, plainMethods, allMethods, allMethods),
 				Timeout: 200 * time.Microsecond,
 				Laps:    pick[uint32](t, 1, 10, 100, 1000),
 				Nest:    d.scenario == Reentrancy,
@@ -40,7 +40,7 @@ func (d *runner) runFreely() error {
 // wraparoundDue reports whether raceAtWraparound has yet to run. Only LostWake runs it, since
 // the stall that it may bring about would cut short the search for other faults.
 func (d *runner) wraparoundDue() bool {
-	return d.scenario == LostWake && !d.wraparoundDone && !d.replaysStop()
+	return d.scenario == LostWake && !d.wraparoundDone && !d.replaysStop() && !d.config.searching
 }
 
 // raceAtWraparound is a trial that races threads through the lock just as a 16-bit count
@@ -80,13 +80,13 @@ func (d *runner) replaysStop() bool { return d.config.replay != nil && d.config.
 
 // withGC runs f with the garbage collector on, which is safe while nobody stays frozen.
 func (d *runner) withGC(f func() error) error {
-	if err := d.askMonitor(child.EnableGC); err != nil {
+	if err := d.askMonitor(child.Command{Op: child.EnableGC}); err != nil {
 		return err
 	}
 	if err := f(); err != nil {
 		return err
 	}
-	return d.askMonitor(child.DisableGC)
+	return d.askMonitor(child.Command{Op: child.DisableGC})
 }
 
 // runLoops has the actors run a Loop command together, and halts it once the scenario has run for end.
@@ -101,7 +101,7 @@ func (d *runner) runLoops(actors []child.Actor, command child.Command, end time.
 	defer func() { d.result.Laps += int(laps() - first) }()
 	d.child.Halt(false)
 	for _, a := range actors {
-		d.child.Send(a, command)
+		d.send(a, command)
 	}
 	for done := d.idle(actors...); !done(); {
 		before := laps()
@@ -122,7 +122,7 @@ func (d *runner) fairness() error {
 			for _, a := range child.LockUsers {
 				laps = append(laps, d.child.Laps(a))
 			}
-			if err := d.runLoops(child.LockUsers, child.Command{Op: child.Loop, Method: child.Lock, Laps: math.MaxUint32}, d.share); err != nil {
+			if err := d.runLoops(child.LockUsers, child.Command{Op: child.Loop, Method: plainMethods, Laps: math.MaxUint32}, d.share); err != nil {
 				return err
 			}
 			for i, a := range child.LockUsers {

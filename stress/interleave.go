@@ -22,12 +22,29 @@ type interleaver struct {
 	spent    map[int]time.Duration // by pattern
 
 	// Stops to leap to, since stepping there again in each trial would take most of the time.
-	latest     map[int]tracer.Stop          // by pattern, the last stop that was tried
-	waitStops  map[child.Method]tracer.Stop // where each method falls asleep, or loops for good
-	waitSought map[child.Method]bool        // a trial has been spent on finding that stop
+	latest     map[int]tracer.Stop  // by pattern, the last stop that was tried
+	waitStops  map[wait]tracer.Stop // where each kind of wait falls asleep, or loops for good
+	waitSought map[wait]bool        // a trial has been spent on finding that stop
 
-	timeToWake time.Duration // what it took to walk a timed contender to its sleep and wake it
+	// A timeout must outlast the stepping that leads to the stop.
+	timeToWake time.Duration         // what it took to walk a timed contender to its sleep and wake it
+	timeToStop map[int]time.Duration // by pattern, what it took to reach the last stop
+	current    attempt
 }
+
+// A wait is a method that is blocked by a kind of holder.
+type wait struct {
+	method child.Method
+	holder mode
+}
+
+func (p pattern) wait() wait { return wait{p.method, p.holder} }
+
+// timed reports whether the contender's wait is ended by the clock. A context is cancelled instead, which needs no guess at a time.
+func (p pattern) timed() bool { return p.expires && !p.method.In(contextMethods) }
+
+// noStop is the place in the replay of a pattern's trial that had frozen nobody yet.
+const noStop = "unfrozen"
 
 // An attempt is one visit to one stop, in one pattern.
 type attempt struct {
@@ -59,13 +76,13 @@ func (d *runner) interleave() error {
 	if !tracer.Steps {
 		return nil
 	}
-	if r := d.config.replay; r != nil && r.hit == 0 {
+	if r := d.config.replay; r != nil && r.hit == 0 && r.where != noStop {
 		d.result.Technique = Running
 		return nil
 	}
 	v := &interleaver{runner: d, patterns: d.patterns(), timeToWake: 5 * time.Millisecond}
-	v.spent, v.waitStops = map[int]time.Duration{}, map[child.Method]tracer.Stop{}
-	v.waitSought = map[child.Method]bool{}
+	v.spent, v.waitStops = map[int]time.Duration{}, map[wait]tracer.Stop{}
+	v.waitSought, v.timeToStop = map[wait]bool{}, map[int]time.Duration{}
 	v.startRound()
 	return d.repeat(d.share*7/8, func() bool { return v.rounds == 1 && len(v.basicLeft()) > 0 }, v.runOne)
 }
@@ -113,16 +130,16 @@ func (v *interleaver) runOne() error {
 		return v.raceAtWraparound()
 	}
 	index := v.choosePattern()
-	v.trial.replay.pattern = index
+	v.trial.replay.pattern, v.trial.replay.where = index, noStop
 	s := v.patterns[index]
 	defer v.charge(index, time.Now())
 	// Stepping to a sleep outlasts a short timeout, so first find it without one, to leap there later.
-	if _, known := v.waitStops[s.method]; s.expires && s.state == releasedLate && !known && !v.waitSought[s.method] {
-		v.waitSought[s.method], s.expires = true, false
-		_, err := v.open(s)
+	if _, known := v.waitStops[s.wait()]; s.timed() && s.state.waited() && !known && !v.waitSought[s.wait()] {
+		v.waitSought[s.wait()], s.expires, s.state = true, false, releasedLate
+		_, err := v.open(s, acquire(s.method, forever))
 		return cmp.Or(err, errRepeat)
 	}
-	w, err := v.open(s)
+	w, err := v.open(s, v.contenderCall(s, index))
 	if err != nil {
 		return err
 	}
@@ -130,21 +147,61 @@ func (v *interleaver) runOne() error {
 	if err != nil {
 		return err
 	}
+	if s.timed() && s.state == staysHeld && v.expiredOnTheWay(w, index) {
+		if found {
+			delete(v.tried, v.current)
+		}
+		return nil
+	}
 	if !found {
 		v.pending = slices.DeleteFunc(v.pending, func(i int) bool { return i == index })
 		return v.finish(true)
 	}
 	v.countProbe(w)
+	return v.actAndResume(w, s)
+}
+
+// contenderCall returns the command that the contender is stopped in.
+func (v *interleaver) contenderCall(s pattern, index int) child.Command {
+	switch {
+	case s.state == unlocking:
+		return unlock
+	case !s.expires:
+		return acquire(s.method, forever)
+	case !s.timed():
+		return acquireUntilCancelled(s.method)
+	case s.state == staysHeld:
+		return acquire(s.method, 2*v.timeToStop[index]+time.Millisecond)
+	case s.state.waited():
+		return acquire(s.method, v.timeToWake*3/2+briefTimeout(v.trial))
+	}
+	return acquire(s.method, briefTimeout(v.trial))
+}
+
+// expiredOnTheWay reports whether w's timeout ran out before its stop, and makes the pattern's next one long enough.
+func (v *interleaver) expiredOnTheWay(w *walk, index int) bool {
+	took := time.Since(w.start)
+	v.timeToStop[index] = min(took, maxTimeToWake/2)
+	return took > w.command.Timeout && w.command.Timeout < maxTimeToWake
+}
+
+// actAndResume has the other threads play their parts while w is stopped, and ends the trial.
+func (v *interleaver) actAndResume(w *walk, s pattern) error {
+	// The lock starts its clock after the walk has started, but surely before the stop.
+	clockStart := w.start
+	if s.state == staysHeld {
+		clockStart = time.Now()
+	}
 	if s.state == lockHeld {
 		if err := v.begin(child.Holder, unlock); err != nil {
 			return err
 		}
 	}
-	if err := v.interfere(s.interfere); err != nil {
+	if err := v.interfere(s.interfere, s.bystander); err != nil {
 		return err
 	}
-	for s.expires && time.Since(w.start) < w.command.Timeout {
-		if err := v.awaitHeartbeats(); err != nil {
+	if s.expires && !s.later && s.state != givingUp {
+		if err := v.expire(w, clockStart); err != nil {
 			return err
 		}
 	}
@@ -155,7 +212,12 @@ func (v *interleaver) runOne() error {
 	if err := v.settle(child.Contender); err != nil {
 		return err
 	}
-	if v.scenario != LostWake { // Latecomers would rescue a stranded waiter.
+	if s.later {
+		if err := v.expire(w, clockStart); err != nil {
+			return err
+		}
+	}
+	if v.scenario != LostWake && v.scenario != Timeouts { // Latecomers would rescue a stranded waiter.
 		if err := v.sendLatecomers(); err != nil {
 			return err
 		}
@@ -163,69 +225,90 @@ func (v *interleaver) runOne() error {
 	return v.finish(true)
 }
 
+// expire cancels w's context, or waits until its timeout, counted from start, is over.
+func (v *interleaver) expire(w *walk, start time.Time) error {
+	if w.command.Cancellable {
+		return v.cancel(w.actor)
+	}
+	v.noteStep("the %v's time runs out", w.actor)
+	for time.Since(start) < w.command.Timeout {
+		if err := v.awaitHeartbeats(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // sendLatecomers has two more threads lock. The first gets in if the lock was wrongly marked free.
 // If it was rightly free, the second gets in if a wake was left over from a waiter that gave up.
 func (v *interleaver) sendLatecomers() error {
 	v.noteRace(1)
-	if err := v.begin(child.Bystander2, lock); err != nil || len(v.busy()) > 0 {
+	first := writing
+	if v.writerHolds() {
+		first = v.anyMode(child.Bystander2)
+	}
+	if err := v.begin(child.Bystander2, first.lock()); err != nil || len(v.busy()) > 0 || v.child.Holds(child.Holder) {
 		return err
 	}
 	return v.begin(child.Holder, lock)
 }
 
 // open sets up the pattern's initial state, and starts the contender's call.
-func (v *interleaver) open(s pattern) (*walk, error) {
-	t := v.trial
-	command := acquire(s.method, forever)
-	if s.expires && s.state == lockHeld {
-		command.Timeout = briefTimeout(t)
-	} else if s.expires {
-		command.Timeout = v.timeToWake*3/2 + briefTimeout(t)
-	}
-	first := child.Holder
-	if s.state == unlocking {
-		first, command = child.Contender, unlock
-	}
+func (v *interleaver) open(s pattern, call child.Command) (w *walk, err error) {
 	if s.state == lockFree {
-		return v.startWalk(child.Contender, command)
+		return v.startWalk(child.Contender, call)
 	}
-	if err := v.do(first, lock); err != nil {
+	if s.state != unlocking || s.holder == reading {
+		err = v.do(child.Holder, s.holder.lock())
+	}
+	if s.state == unlocking && err == nil {
+		err = v.do(child.Contender, acquire(s.method, 0))
+	}
+	if err != nil {
 		return nil, err
 	}
-	queue := func() error {
-		for _, a := range contenders[1 : 1+s.queued] {
-			if err := v.begin(a, lock); err != nil {
-				return err
-			}
-		}
-		return nil
+	if s.state.waited() || s.state == releasedEarly {
+		return v.openWaiting(s, call)
 	}
-	if s.state == lockHeld || s.state == unlocking {
-		if err := queue(); err != nil {
-			return nil, err
-		}
-		return v.startWalk(child.Contender, command)
+	if err := v.queueWaiters(s); err != nil {
+		return nil, err
 	}
+	return v.startWalk(child.Contender, call)
+}
 
-	waitStop, known := v.waitStops[s.method]
-	v.trial.late = s.state == releasedLate && (!known || waitStop.Endless)
-	w, err := v.startWalk(child.Contender, command)
+func (v *interleaver) queueWaiters(s pattern) error {
+	for i, m := range s.queue {
+		if err := v.begin(contenders[1+i], m.lock()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// openWaiting has the contender wait for the held lock, queues the others behind it, and ends its wait.
+func (v *interleaver) openWaiting(s pattern, call child.Command) (*walk, error) {
+	waitStop, known := v.waitStops[s.wait()]
+	v.trial.late = s.state.waited() && (!known || waitStop.Endless)
+	w, err := v.startWalk(child.Contender, call)
 	if err == nil && s.state == releasedEarly {
-		err = v.walkOn(w, 10+t.IntN(40), false)
+		err = v.walkOn(w, 10+v.trial.IntN(40), false)
 	} else if err == nil {
 		err = v.walkToWait(w, s)
 	}
 	if err == nil {
-		err = queue()
+		err = v.queueWaiters(s)
 	}
-	if err == nil {
+	if err == nil && s.state != givingUp {
 		err = v.begin(child.Holder, unlock)
 	}
-	if err == nil && s.expires {
+	if err == nil && s.timed() {
 		v.timeToWake = min(max(time.Since(w.start), v.timeToWake*3/4), maxTimeToWake)
-		if time.Since(w.start) > command.Timeout && command.Timeout < maxTimeToWake {
+		if time.Since(w.start) > call.Timeout && call.Timeout < maxTimeToWake {
 			return nil, errAbandoned // It expired too soon; the next gets longer.
 		}
+	}
+	if err == nil && s.state == givingUp && w.stopped() {
+		err = v.expire(w, w.start)
 	}
 	if err == nil && w.stopped() {
 		clear(w.visits)
@@ -236,11 +319,11 @@ func (v *interleaver) open(s pattern) (*walk, error) {
 
 // walkToWait advances w until it sleeps, or is in the loop that it will not leave while the lock is held.
 func (v *interleaver) walkToWait(w *walk, s pattern) error {
-	waitStop, known := v.waitStops[s.method]
+	waitStop, known := v.waitStops[s.wait()]
 	if known && w.stopped() {
 		if err := w.leap(waitStop); err != nil {
-			if !s.expires { // Or else its time may just have run out on the way.
-				delete(v.waitStops, s.method)
+			if !s.timed() { // Or else its time may just have run out on the way.
+				delete(v.waitStops, s.wait())
 			}
 			return err
 		}
@@ -249,12 +332,12 @@ func (v *interleaver) walkToWait(w *walk, s pattern) error {
 		}
 	}
 	// Only a sleep that lasts is worth noting: any other may be just a yield.
-	linger := !known || !s.expires && v.trial.oneIn(4)
+	linger := !known || !s.timed() && v.trial.oneIn(4)
 	if err := v.walkOn(w, maxLateSteps, linger); err != nil {
 		return err
 	}
 	if w.asleep() && linger || w.stop.Endless {
-		v.waitStops[s.method] = w.stop
+		v.waitStops[s.wait()] = w.stop
 	}
 	return nil
 }
@@ -287,13 +370,13 @@ func (v *interleaver) walkToUntried(w *walk, pattern int) (bool, error) {
 	// A waiter that was stopped in a loop may have read the lock word before the Unlock. Its second
 	// pass through the loop then differs from its first, so try each access to shared memory too.
 	s := v.patterns[pattern]
-	midLoop := s.state == releasedEarly || s.state == releasedLate && v.waitStops[s.method].Endless
+	midLoop := s.state == releasedEarly || s.state.waited() && v.waitStops[s.wait()].Endless
 	for sleeps, limit := 0, w.steps+2*maxSweepSteps; w.stopped() && !w.stop.Endless && w.steps < limit && sleeps < 2; {
 		this := attempt{pattern, w.location(), min(w.visits[w.location()], max(v.rounds-1, 1))}
 		distinct := !w.stop.Equivalent || w.novel || midLoop && w.stop.Shared
 		wanted := w.asleep() || w.steps >= lead && (v.rounds > 1 || distinct)
 		if v.atReplayedStop(w) || v.config.replay == nil && wanted && !v.tried[this] {
-			v.tried[this] = true
+			v.tried[this], v.current = true, this
 			if v.config.replay == nil && v.rounds <= 2 && !w.asleep() && w.visits[w.location()] == 1 {
 				v.latest[pattern] = w.stop
 			}
@@ -309,22 +392,21 @@ func (v *interleaver) walkToUntried(w *walk, pattern int) (bool, error) {
 	return false, nil
 }
 
-func (v *interleaver) interfere(m interference) error {
+func (v *interleaver) interfere(i interference, m mode) error {
 	const a = child.Bystander
-	switch m {
+	switch i {
 	case takesLock:
-		return v.begin(a, lock)
+		return v.begin(a, m.lock())
 	case goesThrough:
-		return v.begin(a, lockAndUnlock)
+		return v.begin(a, goThrough(m.of(plainMethods), 0))
 	case goesThroughAndTakesLock:
-		if err := v.begin(a, lockAndUnlock); err != nil || !v.child.Idle(a) {
+		if err := v.begin(a, goThrough(m.of(plainMethods), 0)); err != nil || !v.child.Idle(a) {
 			return err
 		}
-		return v.begin(a, lock)
-	case givesUp:
-		const timeout = 200 * time.Microsecond
-		v.child.Send(a, child.Command{Op: child.LockAndUnlock, Method: v.anyMethod(a, boundedMethods), Timeout: timeout})
-		v.child.Wait(quickWait+timeout, v.idle(a))
+		return v.begin(a, m.lock())
+	case triesBriefly:
+		v.send(a, goThrough(v.anyMethod(a, m, boundedMethods), instant))
+		v.child.Wait(quickWait+instant, v.idle(a))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/threadcritical/threadcritical/stress/internal/child"
@@ -11,13 +12,24 @@ import (
 )
 
 // A fault is a violation on its way up to the session.
-type fault struct{ Violation }
+type fault struct {
+	Violation
+	replay           replay // not yet known to work
+	probes           int    // how many the scenario had made
+	freeRunning      bool   // it was met with no schedule
+	overlappedInRace bool   // it is an overlap that may owe nothing to the frozen thread
+}
 
 func (f *fault) Error() string { return f.Summary }
 
 // fault describes a violation, with the places where this trial froze threads.
 func (d *runner) fault(property Scenario, format string, args ...any) *fault {
-	f := &fault{Violation{Property: property, Summary: fmt.Sprintf(format, args...)}}
+	f := &fault{replay: d.trial.replay, probes: d.result.Probes, freeRunning: d.trial.freeRunning}
+	f.Property, f.Summary = property, fmt.Sprintf(format, args...)
+	// The summary of a suspend scenario says all that was done.
+	if len(d.trial.steps) <= maxSteps && !f.freeRunning && !property.optional() {
+		f.Steps = d.trial.steps
+	}
 	for _, w := range d.trial.walks {
 		if w.probed == nil {
 			continue
@@ -26,15 +38,15 @@ func (d *runner) fault(property Scenario, format string, args ...any) *fault {
 		if stack == nil {
 			stack = w.sleepStack
 		}
-		thread := describeThread(w.actor, w.command, stack)
+		thread := describeThread(w.actor, w.call, stack)
 		thread.Asleep = w.probed.State == tracer.Asleep
 		f.Frozen = append(f.Frozen, thread)
 	}
 	return f
 }
 
-func describeThread(a child.Actor, command child.Command, stack []tracer.Frame) Thread {
-	thread := Thread{Role: a.String(), Call: callName(command)}
+func describeThread(a child.Actor, call string, stack []tracer.Frame) Thread {
+	thread := Thread{Role: a.String(), Call: call}
 	if culprit, ok := tracer.Culprit(stack); ok {
 		thread.At = Frame(culprit)
 	}
@@ -44,26 +56,13 @@ func describeThread(a child.Actor, command child.Command, stack []tracer.Frame) 
 	return thread
 }
 
-func callName(command child.Command) string {
-	switch command.Op {
-	case child.NewLock:
-		return "the lock factory"
-	case child.Unlock:
-		return "Unlock"
-	case child.Loop:
-		return "a loop of locking and unlocking"
-	}
-	return command.Method.String()
-}
-
 // checkActors reports the faults that the actors notice for themselves, and the end of the context.
 func (d *runner) checkActors() error {
-	if together := d.child.Overlap(); together != nil {
-		property := Exclusion
-		if d.scenario == Reentrancy && d.violations[Exclusion] == nil {
-			property = Reentrancy
-		}
-		return d.fault(property, "The %v and the %v held the lock at the same time.", together[0], together[1])
+	if writers, readers := d.child.Overlap(); writers != nil {
+		return d.overlap(writers, readers)
+	}
+	if d.child.Panic() != "" {
+		return tracer.ErrExited
 	}
 	for _, a := range child.LockUsers {
 		if method := d.child.Early(a); method != 0 {
@@ -73,41 +72,71 @@ func (d *runner) checkActors() error {
 	return d.ctx.Err()
 }
 
-func isOverlap(err error) bool {
-	var found *fault
-	return errors.As(err, &found) && found.Property == Exclusion && !found.Crashed
+func (d *runner) overlap(writers, readers []child.Actor) (f *fault) {
+	property := Exclusion
+	if d.scenario == Reentrancy && d.faults[Exclusion] == nil {
+		property = Reentrancy
+	}
+	if len(writers) > 1 {
+		f = d.fault(property, "The %v and the %v held the lock at the same time.", writers[0], writers[1])
+	} else {
+		f = d.fault(property, "The %v held the lock for writing while the %v held it for reading.", writers[0], readers[0])
+	}
+	f.overlappedInRace = d.trial.raced && len(d.trial.walks) > 0
+	return f
 }
 
-// overlappedInRace reports whether err is an overlap that may owe nothing to the thread that was frozen.
-func (d *runner) overlappedInRace(err error) bool {
-	return isOverlap(err) && d.trial.raced && len(d.trial.walks) > 0
+// checkRaces reports what the race detector has found, as a violation of exclusion. Once one
+// of those is known it is silent, since a race does not keep other scenarios from their work.
+func (d *runner) checkRaces() error {
+	if d.faults[Exclusion] != nil {
+		return nil
+	}
+	report := d.child.Race()
+	if report == "" {
+		return nil
+	}
+	f := d.fault(Exclusion, "The race detector found a data race in the lock.")
+	if strings.Contains(report, "useGuardedData") {
+		f.Summary = "The race detector found a data race on what the lock guards: an Unlock does not happen before the next Lock."
+	}
+	// The race may date from before this trial, so its schedule would mislead.
+	f.Race, f.Output, f.Frozen, f.Steps, f.freeRunning = true, report, nil, nil, false
+	return f
 }
 
 func (d *runner) timingProperty() Scenario {
-	if d.scenario == Signals && d.violations[Timeouts] == nil {
+	if d.scenario == Signals && d.faults[Timeouts] == nil {
 		return Signals
 	}
 	return Timeouts
 }
 
-// explainExit turns the death of the child into a violation.
+// explainExit turns a panic, or the death of the child, into a violation, unless the machine is to blame.
 func (d *runner) explainExit(err error) error {
 	var found *fault
 	if err == nil || errors.As(err, &found) || errors.As(err, &skipped{}) || errors.As(err, &undecided{}) || d.ctx.Err() != nil {
 		return err
 	}
-	// A dying child fails whatever was asked of it, in many ways.
-	how, exited := d.child.Exit(2 * time.Second)
-	if !exited {
-		return undecided{fmt.Errorf("a thread could not be controlled: %w", err)}
+	summary, output := "The lock panicked.", d.child.Output()+d.child.Panic()
+	if d.child.Panic() == "" {
+		// A dying child fails whatever was asked of it, in many ways.
+		how, exited := d.child.Exit(2 * time.Second)
+		if !exited {
+			return undecided{fmt.Errorf("a thread could not be controlled: %w", err)}
+		}
+		if err := machineFailure(d.child, how); err != nil {
+			return err
+		}
+		summary, output = fmt.Sprintf("The lock ended the process (%s).", how), d.child.Output()
 	}
 	property := d.scenario
 	// A lock that lets two threads in corrupts itself. That is no new fault, but a crash must still fail the test.
-	if known := d.violations[Exclusion]; known != nil && !d.expected(known) {
+	if known := d.faults[Exclusion]; known != nil && !known.Race && !d.expected(&known.Violation) {
 		property = Exclusion
 	}
-	found = d.fault(property, "The lock panicked or ended the process (%s).", how)
-	found.Crashed, found.Output = true, d.child.Output()
+	found = d.fault(property, "%s", summary)
+	found.Crashed, found.Output = true, output
 	return found
 }
 
@@ -123,7 +152,7 @@ func (d *runner) expectProgressWithin(patience time.Duration, done func() bool) 
 
 // expect waits for done, and blames property if it does not come.
 func (d *runner) expect(property Scenario, patience time.Duration, done func() bool, complaint string) error {
-	if d.violations[property] != nil {
+	if d.faults[property] != nil {
 		patience /= 10 // The violation is known already, so another stall only ends this scenario.
 	}
 	ok, err := d.await(patience, done)
@@ -141,7 +170,7 @@ func (d *runner) expect(property Scenario, patience time.Duration, done func() b
 func (d *runner) stall(property Scenario, stuck []child.Actor, format string, args ...any) *fault {
 	f := d.fault(property, format, args...)
 	for _, a := range stuck {
-		f.Stuck = append(f.Stuck, describeThread(a, d.child.LastCommand(a), d.child.Stack(a)))
+		f.Stuck = append(f.Stuck, describeThread(a, d.callName(a, d.child.LastCommand(a)), d.child.Stack(a)))
 	}
 	return f
 }
@@ -188,7 +217,7 @@ func (d *runner) judge(property Scenario, complaint string, actors ...child.Acto
 		// A resumed waiter may be next in line, and must not keep the lock.
 		for _, a := range child.LockUsers {
 			if d.child.Idle(a) && d.child.Holds(a) && !slices.Contains(actors, a) {
-				d.child.Send(a, unlock)
+				d.send(a, unlock)
 			}
 		}
 		return done()

@@ -15,6 +15,8 @@ type config struct {
 	only, skip, expected []Scenario
 	allowSkips           bool
 	reentrant            bool
+	suspendSafe          bool
+	searching            bool // only stepped schedules run, to find the cause of a fault
 	duration, patience   time.Duration
 	seed                 uint64
 	replay               *replay
@@ -61,7 +63,12 @@ func Validate(options ...Option) error {
 }
 
 func (c *config) chosen(s Scenario) bool {
-	return (c.only == nil || slices.Contains(c.only, s)) && !slices.Contains(c.skip, s)
+	return (c.only == nil || slices.Contains(c.only, s)) && !slices.Contains(c.skip, s) && !c.unclaimed(s)
+}
+
+// unclaimed reports whether s is left out only because nothing says that the lock makes its promise.
+func (c *config) unclaimed(s Scenario) bool {
+	return s.optional() && !c.suspendSafe && c.only == nil && !slices.Contains(c.skip, s) && !slices.Contains(c.expected, s)
 }
 
 func addScenarios(option string, named []Scenario, list func(*config) *[]Scenario) Option {
@@ -87,14 +94,24 @@ func Skip(scenarios ...Scenario) Option {
 
 // ExpectFailure names promises that the lock does not make. Their violations are still
 // looked for and reported, but fail nothing; nor does finding none, nor a scenario that
-// one of them cuts short. Most locks need ExpectFailure(Suspend), or Skip(Suspend), which
-// is quicker.
+// one of them cuts short.
 func ExpectFailure(scenarios ...Scenario) Option {
 	return addScenarios("ExpectFailure", scenarios, func(c *config) *[]Scenario { return &c.expected })
 }
 
+// SuspendSafe declares that the lock keeps working while its waiters are frozen, and that its
+// timed waits end while its holder is. It adds the [Suspend] scenarios and [FrozenHolder].
+// Few locks promise this: [sync.Mutex] does not.
+func SuspendSafe() Option {
+	return func(c *config) error {
+		c.suspendSafe = true
+		return nil
+	}
+}
+
 // AllowSkips accepts scenarios that could not run, or could not decide. Without it they
-// fail, so that a machine that forbids ptrace cannot pass a lock unchecked.
+// fail, so that a machine that forbids ptrace cannot pass a lock unchecked. It is not
+// needed on a system that has no way to freeze threads, such as macOS.
 func AllowSkips() Option {
 	return func(c *config) error {
 		c.allowSkips = true
@@ -111,8 +128,8 @@ func Reentrant() Option {
 }
 
 // Duration sets the time spent probing, shared among the scenarios. The default is 4 s,
-// or 1.5 s under -short. Each violation adds about [Patience]. On a busy machine a run
-// may take about twice as long to cover the basic cases, and each scenario finishes one trial.
+// or 1.5 s under -short. A run takes up to half as long again if basic schedules remain, and each
+// scenario finishes one trial. A violation adds some seconds, to confirm it and to try its replay.
 func Duration(d time.Duration) Option {
 	return func(c *config) error {
 		if d <= 0 || d > maxDuration {

@@ -23,8 +23,8 @@ func (d *runner) reenterBeforeWaiter() error {
 
 // reenter has a holder lock and unlock again. Nobody may get in by that Unlock.
 func (d *runner) reenter(a child.Actor) error {
-	waiters, method := d.busy(), d.anyMethod(a, allMethods)
-	d.child.Send(a, child.Command{Op: child.Reenter, Method: method})
+	waiters, method := d.busy(), d.anyMethod(a, writing, allMethods)
+	d.send(a, child.Command{Op: child.Reenter, Method: method})
 	complaint := fmt.Sprintf("The %v held the lock, and could not take it again with %v", a, method)
 	if err := d.expect(Reentrancy, 2*d.patience(), d.idle(a), complaint); err != nil {
 		return err

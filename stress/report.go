@@ -7,6 +7,12 @@ type Report struct {
 	Lock    string   `json:"lock"`
 	Seed    uint64   `json:"seed"`
 	Results []Result `json:"results"`
+	// Unclaimed lists the scenarios that were not run for want of [SuspendSafe].
+	Unclaimed []Scenario `json:"unclaimed,omitempty"`
+	// Unexercised lists the signatures of the lock's methods that look like locking, and were never called.
+	Unexercised []string `json:"unexercised,omitempty"`
+	// Note says what went wrong as the child cleaned up, if anything did.
+	Note string `json:"note,omitempty"`
 }
 
 // Failures returns the results that should fail a test.
@@ -55,7 +61,8 @@ const (
 type Result struct {
 	Scenario Scenario `json:"scenario"`
 	Verdict  Verdict  `json:"verdict"`
-	// Excused is set on a verdict other than Pass that [ExpectFailure] or [AllowSkips] accepts.
+	// Excused is set on a verdict other than Pass that [ExpectFailure] or [AllowSkips] accepts,
+	// and on a scenario that this system has no means to run.
 	Excused   bool      `json:"excused,omitempty"`
 	Technique Technique `json:"technique,omitempty"`
 	// Probes counts the situations that were set up and judged.
@@ -86,17 +93,23 @@ func (r Result) checkedNothing() bool {
 // A Violation is a broken promise, with the evidence.
 type Violation struct {
 	// Property is the promise. A fault is filed under the scenario that checks it, whichever
-	// came upon it, so this differs from [Result.Scenario] only if that one was left out.
+	// came upon it, so this differs from [Result.Scenario] only if that one was left out
+	// or, under [Run], had already been reported.
 	Property Scenario `json:"property"`
 	// Summary says what happened.
 	Summary string `json:"summary"`
 	// Crashed is set if the lock panicked or ended the process. Output is then what it printed.
 	Crashed bool   `json:"crashed,omitempty"`
 	Output  string `json:"output,omitempty"`
+	// Race is set if the race detector reported a data race. Output is then that report.
+	Race bool `json:"race,omitempty"`
+	// Steps lists what the threads were told to do, from the making of the lock, unless that is long.
+	Steps []string `json:"steps,omitempty"`
 	// Frozen says where threads were held to bring the fault about, and Stuck where others then waited.
 	Frozen []Thread `json:"frozen,omitempty"`
 	Stuck  []Thread `json:"stuck,omitempty"`
 	// Replay is a token for the [Replay] option, and Command a shell line that uses it.
+	// Both are empty unless the replay has been seen to bring the fault about again.
 	Replay  string `json:"replay"`
 	Command string `json:"command"`
 }

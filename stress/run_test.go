@@ -1,6 +1,7 @@
 package stress_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -8,12 +9,14 @@ import (
 	"regexp"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/stress"
+	"github.com/threadcritical/threadcritical/stress/internal/child"
 )
 
 func TestEachCallOfRunChecksItsOwnLock(t *testing.T) {
@@ -31,7 +34,7 @@ func TestEachCallOfRunChecksItsOwnLock(t *testing.T) {
 	for _, line := range []string{"PASS: %s/timeouts ", "FAIL: %s/timeouts#01 ", "FAIL: %s/odd_name_(a+b)/[c/timeouts ", "PASS: %s/odd_name_(a+b)/[c#01/timeouts "} {
 		assert.Contains(t, text, fmt.Sprintf(line, t.Name()))
 	}
-	assert.Contains(t, text, "stress.ExpectFailure(stress.Timeouts)")
+	assert.NotContains(t, text, "ExpectFailure")
 }
 
 func TestExpectedFailureIsReportedAndPasses(t *testing.T) {
@@ -95,38 +98,120 @@ func (l *Lock) Unlock() { l.serving.Add(1) }
 func TestLock(t *testing.T) { stress.Run(t, func() *Lock { return new(Lock) }, stress.Only(stress.Reacquire)) }
 `
 
-func TestOutsideModuleReadsItsOwnLineAndCanReplayIt(t *testing.T) {
-	needStepping(t)
-	goTool := testenv.GoTool(t)
-	t.Parallel()
+// An outsideModule is a user's module that requires this one.
+type outsideModule struct {
+	t           *testing.T
+	dir, goTool string
+}
+
+func newOutsideModule(t *testing.T, files map[string]string) outsideModule {
+	m := outsideModule{t: t, goTool: testenv.GoTool(t), dir: testenv.TempDir(t)}
 	root, err := filepath.Abs("..")
 	require.NoError(t, err)
 	sums, err := os.ReadFile(filepath.Join(root, "go.sum"))
 	require.NoError(t, err)
 	const module = "github.com/threadcritical/threadcritical"
-	dir := testenv.TempDir(t)
-	for name, content := range map[string]string{
-		"go.mod":       fmt.Sprintf("module mylock\ngo 1.26.0\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root),
-		"go.sum":       string(sums),
-		"lock_test.go": outsideTest,
-	} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	files["go.mod"] = fmt.Sprintf("module mylock\ngo 1.26.0\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root)
+	files["go.sum"] = string(sums)
+	for name, content := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(m.dir, name), []byte(content), 0o600))
 	}
-	fails := func(name string, args ...string) string {
-		cmd := exec.CommandContext(t.Context(), name, args...)
-		cmd.Dir = dir
-		cmd.Env = append(os.Environ(), "GOFLAGS=-mod=mod", "GOWORK=off", "PATH="+filepath.Dir(goTool)+string(os.PathListSeparator)+os.Getenv("PATH"))
-		out, err := cmd.CombinedOutput()
-		require.Error(t, err, "%s", out)
-		return string(out)
-	}
+	return m
+}
 
+// fails runs a command in the module, which must fail, and returns its output.
+func (m outsideModule) fails(name string, args ...string) string {
+	cmd := exec.CommandContext(m.t.Context(), name, args...)
+	cmd.Dir = m.dir
+	cmd.Env = append(os.Environ(), "GOFLAGS=-mod=mod", "GOWORK=off", "PATH="+filepath.Dir(m.goTool)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	out, err := cmd.CombinedOutput()
+	require.Error(m.t, err, "%s", out)
+	return string(out)
+}
+
+// submatches returns the first group of each match of pattern in text.
+func submatches(pattern, text string) (groups []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
+	}
+	return groups
+}
+
+func TestOutsideModuleReadsItsOwnLineAndCanReplayIt(t *testing.T) {
+	needStepping(t)
+	t.Parallel()
+	module := newOutsideModule(t, map[string]string{"lock_test.go": outsideTest})
 	const window = `lock_test.go:1[45] \(mylock.\(\*Lock\).Lock\)`
-	text := fails(goTool, "test")
+	text := module.fails("go", "test")
 	assert.Regexp(t, "contender was frozen.* at .*"+window, text)
 	assert.Contains(t, text, "// takes a ticket")
+	assert.Contains(t, text, "stress.ExpectFailure(stress.Reacquire)")
 	assert.Regexp(t, "holder was stuck in Lock, at .*"+window, text)
-	command := regexp.MustCompile(`Replay: (.*)`).FindStringSubmatch(text)
-	require.NotNil(t, command, text)
-	assert.Regexp(t, "contender was frozen.* at .*"+window, fails("sh", "-c", command[1]))
+	commands := submatches(`Replay: (.*)`, text)
+	require.Len(t, commands, 1, text)
+	assert.Regexp(t, "contender was frozen.* at .*"+window, module.fails("sh", "-c", commands[0]))
+}
+
+// oddlyNamed has methods that the harness does not know, and some that only sound like locking.
+type oddlyNamed struct{ mu sync.Mutex }
+
+func (l *oddlyNamed) Lock()                           { l.mu.Lock() }
+func (l *oddlyNamed) Unlock()                         { l.mu.Unlock() }
+func (*oddlyNamed) TryLock(context.Context) bool      { return false }
+func (*oddlyNamed) TryLockTimeout(time.Duration) bool { return false }
+func (*oddlyNamed) RLock()                            {}
+func (*oddlyNamed) IsLocked() bool                    { return false }
+func (*oddlyNamed) Clock() time.Time                  { return time.Time{} }
+func (l *oddlyNamed) RLocker() sync.Locker            { return l }
+
+func TestDefaultRunPassesAnOrdinaryLockAndSaysWhatItLeftOut(t *testing.T) {
+	text, passed := output(t, func() { stress.Run(t, func() *oddlyNamed { return new(oddlyNamed) }, briefly) })
+	assert.True(t, passed, text)
+	assert.Contains(t, text, "not run: [release reacquire wake frozen-waiters frozen-holder]; pass stress.SuspendSafe()")
+	assert.Contains(t, text, "not exercised: RLock(); TryLock(context.Context) bool; TryLockTimeout(time.Duration) bool;")
+	assert.NotContains(t, text, "/suspend/")
+}
+
+func TestOptionsChooseWhichSuspendScenariosRun(t *testing.T) {
+	others := stress.Skip(stress.Exclusion, stress.LostWake, stress.Timeouts, stress.Signals, stress.Fairness)
+	for name, c := range map[string]struct {
+		options   []stress.Option
+		run, left int
+	}{
+		"claimed":          {[]stress.Option{stress.SuspendSafe()}, 5, 0},
+		"claimed and skip": {[]stress.Option{stress.SuspendSafe(), stress.Skip(stress.Suspend)}, 1, 0},
+		"expected":         {[]stress.Option{stress.ExpectFailure(stress.Wake), stress.Skip(stress.Release)}, 1, 3},
+		"only":             {[]stress.Option{stress.Only(stress.Wake, stress.FrozenHolder)}, 2, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			report, err := check(t, specimen("yielding").New, append(c.options, others, briefly)...)
+			require.NoError(t, err)
+			assert.Len(t, report.Results, c.run)
+			assert.Len(t, report.Unclaimed, c.left)
+			assert.Empty(t, report.Failures())
+		})
+	}
+}
+
+type timedLocker interface {
+	sync.Locker
+	TryLockFor(time.Duration) bool
+}
+
+// overlapsWhenJudged lets in a timed wait of the length that only Timeouts uses.
+type overlapsWhenJudged struct{ timedLocker }
+
+func (l overlapsWhenJudged) TryLockFor(d time.Duration) bool {
+	return d == child.JudgedTimeout || l.timedLocker.TryLockFor(d)
+}
+
+func TestFaultOfASubtestThatIsOverFailsTheOneThatFindsIt(t *testing.T) {
+	text, passed := output(t, func() {
+		stress.Run(t, func() sync.Locker { return overlapsWhenJudged{specimen("bounded-sleep").New().(timedLocker)} }, stress.Only(stress.Exclusion, stress.Timeouts), briefly)
+	})
+	assert.False(t, passed)
+	assert.Contains(t, text, "PASS: "+t.Name()+"/exclusion ")
+	assert.Contains(t, text, "FAIL: "+t.Name()+"/timeouts ")
+	assert.Contains(t, text, "violation of exclusion")
 }

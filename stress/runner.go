@@ -14,31 +14,37 @@ import (
 // A runner runs one scenario, as a series of trials.
 type runner struct {
 	*session
-	scenario Scenario
-	share    time.Duration // the scenario's part of the duration
-	overtime time.Duration // extra time, for basic schedules that a busy machine has left undone
-	start    time.Time
-	seeds    *rand.Rand
-	trial    trial // the current one
-	trials   int   // how many have begun
-	result   Result
-	covered  map[uintptr]bool // instructions at which a thread was frozen for a probe
+	scenario  Scenario
+	share     time.Duration // the scenario's part of the duration
+	overtime  time.Duration // extra time, for basic schedules that a busy machine has left undone
+	start     time.Time
+	seeds     *rand.Rand
+	trial     trial // the current one
+	minTrials int   // how many must begin, however late it is
+	trials    int   // how many have begun
+	result    Result
+	covered   map[uintptr]bool // instructions at which a thread was frozen for a probe
 
-	tolerated      int  // stalls met in waits that another scenario judges
-	careful        bool // a thread counts as asleep only if it sleeps through two heartbeats
-	blamedSlowness bool // a stall has been put down to a slow lock
-	wraparoundDone bool
-	runtimeStalls  int // how often the child's Go runtime has stopped running
+	tolerated         int  // stalls met in waits that another scenario judges
+	careful           bool // a thread counts as asleep only if it sleeps through two heartbeats
+	blamedSlowness    bool // a stall has been put down to a slow lock
+	wraparoundDone    bool
+	stopsBehindWriter int // how many stops probeBehindWriter has taken in this round
+	runtimeStalls     int // how often the child's Go runtime has stopped running
 }
 
 // A trial is one schedule, run on a new lock.
 type trial struct {
 	*rand.Rand
-	replay replay
-	walks  []*walk
-	quiet  bool // a thread counts as asleep only once no thread of the child is runnable
-	raced  bool // several running threads have competed for the free lock, so chance played a part
-	late   bool // walks follow a waiter through long loops, to its last sleep or loop
+	replay      replay
+	walks       []*walk
+	quiet       bool     // a thread counts as asleep only once no thread of the child is runnable
+	raced       bool     // several running threads have competed for the free lock, so chance played a part
+	steps       []string // what has happened, for the report
+	cancelled   uint     // a bit for each actor whose current wait has been cancelled
+	thorough    bool     // every method that may give up is tried on each holder, not just the quick ones
+	freeRunning bool     // the actors have looped on the lock with no schedule
+	late        bool     // walks follow a waiter through long loops, to its last sleep or loop
 }
 
 func (t trial) oneIn(n int) bool { return t.IntN(n) == 0 }
@@ -54,17 +60,20 @@ var (
 	errRuntimeStalled = undecided{errors.New("the child's Go runtime stopped running, so the lock cannot be blamed; does the lock stop the world?")}
 )
 
-func (d *runner) run(spec spec, first bool) error {
+func (d *runner) run() error {
 	if err := d.irrelevant(d.scenario); err != nil {
 		return skipped{err}
 	}
 	err := d.do(child.Holder, child.Command{Op: child.NewLock}) // A new child has yet to say what methods it has.
-	if first && err == nil {
-		err = d.calibrate()
+	if !d.calibrated && err == nil {
+		d.calibrated = true
+		if err = d.calibrate(); err == nil {
+			err = d.learnWhetherReadersShare()
+		}
 	}
 	if err == nil {
 		d.start = time.Now()
-		err = spec.run(d)
+		err = d.scenario.spec().run(d)
 	}
 	d.result.Instructions = len(d.covered)
 	err = d.explainExit(errors.Join(err, d.releaseAll()))
@@ -86,7 +95,8 @@ func (d *runner) repeat(until time.Duration, unfinished func() bool, runOne func
 	checked := func() int { return d.result.Probes + d.result.Laps }
 	for n, before := 0, checked(); ; n++ {
 		elapsed := time.Since(d.start)
-		wanted := checked() == before && n < maxIdleTrials || unfinished != nil && unfinished() && elapsed < until+d.overtime
+		wanted := checked() == before && n < maxIdleTrials || d.trials < d.minTrials ||
+			unfinished != nil && unfinished() && elapsed < until+d.overtime
 		if elapsed >= until && !wanted {
 			if unfinished != nil && unfinished() && d.config.replay == nil {
 				d.remark("time ran out before the basic schedules were done")
@@ -119,15 +129,18 @@ func (d *runner) runTrial(seed uint64, runOne func() error) error {
 	if err != nil && !errors.Is(err, errAbandoned) {
 		return err
 	}
-	if finishErr := d.finish(false); finishErr != nil || !errors.Is(err, errRepeat) {
+	if finishErr := d.finish(false); finishErr != nil {
 		return finishErr
+	}
+	if !errors.Is(err, errRepeat) {
+		return d.checkRaces()
 	}
 	d.start = d.start.Add(time.Since(start)) // The stall was not time spent probing.
 	return d.runTrial(seed, runOne)
 }
 
 // finish resumes every thread, and has each holder unlock until none holds or waits.
-// If linger is set, waiters first get a chance to enter while the lock is still held.
+// If linger is set, it calls whileHeld before each Unlock.
 func (d *runner) finish(linger bool) error {
 	if err := d.releaseAll(); err != nil {
 		return err
@@ -139,7 +152,7 @@ func (d *runner) finish(linger bool) error {
 		switch {
 		case holder >= 0:
 			if linger {
-				err = d.settle(busy...)
+				err = d.whileHeld(busy)
 			}
 			if err == nil {
 				d.trial.raced = d.trial.raced || len(busy) > 1
@@ -156,6 +169,20 @@ func (d *runner) finish(linger bool) error {
 	}
 }
 
+// whileHeld gives waiters a chance to enter a lock that is held, and checks what an Unlock would hide.
+func (d *runner) whileHeld(busy []child.Actor) error {
+	if err := d.settle(busy...); err != nil {
+		return err
+	}
+	switch d.scenario {
+	case LostWake:
+		return d.expectReadersToJoin()
+	case Timeouts:
+		return d.expectCallsToGiveUp()
+	}
+	return nil
+}
+
 // noteRace marks the trial as raced if the lock is free and, with the newcomers, several threads want it.
 func (d *runner) noteRace(newcomers int) {
 	busy := d.busy()
@@ -168,14 +195,14 @@ func (d *runner) idleHolder(busy []child.Actor) int {
 	return slices.IndexFunc(child.LockUsers, func(a child.Actor) bool { return !slices.Contains(busy, a) && d.child.Holds(a) })
 }
 
-// release tells a holder to unlock. In the reentrancy scenario, it must first lock once more.
+// release tells a holder to unlock. In the reentrancy scenario, a writer must first lock once more.
 func (d *runner) release(a child.Actor) error {
-	if d.scenario == Reentrancy {
+	if d.scenario == Reentrancy && !d.child.Reading(a) {
 		if err := d.reenter(a); err != nil {
 			return err
 		}
 	}
-	d.child.Send(a, unlock)
+	d.send(a, unlock)
 	return nil
 }
 
@@ -185,46 +212,6 @@ func (d *runner) busy() []child.Actor {
 
 func (d *runner) idle(actors ...child.Actor) func() bool {
 	return func() bool { return !slices.ContainsFunc(actors, func(a child.Actor) bool { return !d.child.Idle(a) }) }
-}
-
-// forever is the timeout of a timed method that is not meant to give up.
-const forever = time.Hour
-
-var (
-	lock          = acquire(child.Lock, 0)
-	unlock        = child.Command{Op: child.Unlock}
-	lockAndUnlock = child.Command{Op: child.LockAndUnlock, Method: child.Lock}
-)
-
-func acquire(method child.Method, timeout time.Duration) child.Command {
-	return child.Command{Op: child.Acquire, Method: method, Timeout: timeout}
-}
-
-// anyMethod picks one of the methods in set that a has, or Lock if it has none.
-func (d *runner) anyMethod(a child.Actor, set child.Method) child.Method {
-	if methods := (d.child.Methods(a) & set).Each(); len(methods) > 0 {
-		return pick(d.trial, methods...)
-	}
-	return child.Lock
-}
-
-const (
-	timedMethods   = child.TryLockFor | child.LockContext
-	waitingMethods = child.Lock | timedMethods
-	boundedMethods = child.TryLock | timedMethods
-	allMethods     = child.Lock | boundedMethods
-)
-
-// do sends a command that nothing should block, and waits until it is done.
-func (d *runner) do(a child.Actor, command child.Command) error {
-	d.child.Send(a, command)
-	return d.expectProgress(d.idle(a))
-}
-
-// begin sends a command, and waits until it is done or has had time to block.
-func (d *runner) begin(a child.Actor, command child.Command) error {
-	d.child.Send(a, command)
-	return d.settle(a)
 }
 
 // remark adds to the result's note.

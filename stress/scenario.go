@@ -10,10 +10,11 @@ import (
 // A Scenario checks one promise of a lock, and names that promise in a [Violation].
 type Scenario string
 
-// The scenarios, in the order in which they run.
+// The scenarios, in the order in which they run. Those from Release to FrozenHolder run only
+// with [SuspendSafe], or if [Only] or [ExpectFailure] names them.
 const (
 	// Exclusion stops a thread at each instruction of Lock and of Unlock while others go
-	// through. Two threads must never hold the lock at once.
+	// through. A writer must never share the lock and, under -race, there must be no data race.
 	Exclusion Scenario = "exclusion"
 	// LostWake runs the same schedules. Once every thread runs again, every waiter must get the lock.
 	LostWake Scenario = "lost-wake"
@@ -27,7 +28,8 @@ const (
 	FrozenWaiters Scenario = "frozen-waiters"
 	// FrozenHolder freezes the holder. Timed waits must end, and all must recover when it is resumed.
 	FrozenHolder Scenario = "frozen-holder"
-	// Timeouts checks that TryLock, TryLockFor and LockContext give up, and not early.
+	// Timeouts checks that TryLock, TryLockFor and LockContext give up while the lock stays
+	// held, wherever they were stopped and however it last changed hands, and not early.
 	// It runs by default if the lock has any of them.
 	Timeouts Scenario = "timeouts"
 	// Reentrancy checks that the holder can lock again, and that only the last Unlock lets go.
@@ -42,7 +44,14 @@ const (
 	Suspend Scenario = "suspend"
 )
 
-var suspendScenarios = []Scenario{Release, Reacquire, Wake, FrozenWaiters}
+var (
+	suspendScenarios = []Scenario{Release, Reacquire, Wake, FrozenWaiters}
+	// interleavedScenarios stop one thread at a time, let others act, and resume it.
+	interleavedScenarios = []Scenario{Exclusion, LostWake, Timeouts, Reentrancy}
+)
+
+// optional reports whether s checks a promise that a sound lock need not make.
+func (s Scenario) optional() bool { return s == FrozenHolder || slices.Contains(suspendScenarios, s) }
 
 // A spec says how a scenario is run.
 type spec struct {
@@ -52,27 +61,23 @@ type spec struct {
 	run      func(*runner) error
 }
 
-// share returns the part of duration that falls to s when it runs among all.
-func (s spec) share(duration time.Duration, all []spec) time.Duration {
-	weights := 0
-	for _, other := range all {
-		weights += other.weight
-	}
-	return duration / time.Duration(weights) * time.Duration(s.weight)
+// share returns the part of duration that falls to s, among scenarios whose weights add up to weights.
+func (s spec) share(duration time.Duration, weights int) time.Duration {
+	return duration / time.Duration(max(weights, s.weight)) * time.Duration(s.weight)
 }
 
 func specs() []spec {
 	return []spec{
-		{Exclusion, "two threads never hold the lock at once", 6, (*runner).interleaveThenRunFreely},
-		{LostWake, "a waiter gets the lock once it is free", 5, (*runner).interleaveThenRunFreely},
+		{Exclusion, "two threads never hold the lock at once, unless both read", 6, (*runner).interleaveThenRunFreely},
+		{LostWake, "a waiter gets the lock once it is free", 6, (*runner).interleaveThenRunFreely},
 		{Release, "Unlock returns even if a waiter is frozen", 4, (*runner).sweep},
 		{Reacquire, "a running thread can take the free lock even if a waiter is frozen", 4, (*runner).sweep},
 		{Wake, "the other waiters get the lock even if one is frozen", 6, (*runner).sweep},
 		{FrozenWaiters, "the lock keeps working even if several waiters are frozen", 3, (*runner).sweep},
 		{FrozenHolder, "timed waits end even if the holder is frozen, and all recover when it resumes", 2, (*runner).freezeHolder},
-		{Timeouts, "a wait with a limit ends at that limit, and not before", 1, (*runner).timeouts},
+		{Timeouts, "a wait with a limit ends at that limit, and not before", 5, (*runner).timeouts},
 		{Reentrancy, "the holder can lock again, and only its last Unlock lets go", 3, (*runner).reentrancy},
-		{Signals, "signals neither break the lock nor stretch or cut its timeouts", 3, (*runner).signals},
+		{Signals, "signals neither break the lock nor stretch or cut its timeouts", 2, (*runner).signals},
 		{Fairness, "reported, not judged: how evenly the lock is shared", 1, (*runner).fairness},
 	}
 }
@@ -87,13 +92,16 @@ func Scenarios() []Scenario {
 }
 
 // Promise says in plain words what s checks.
-func (s Scenario) Promise() string {
+func (s Scenario) Promise() string { return s.spec().promise }
+
+// spec returns the zero spec if s is not a scenario.
+func (s Scenario) spec() spec {
 	for _, spec := range specs() {
 		if spec.scenario == s {
-			return spec.promise
+			return spec
 		}
 	}
-	return ""
+	return spec{}
 }
 
 func (s Scenario) subtest() string {

@@ -10,7 +10,8 @@
 //	TryLockFor(time.Duration) bool
 //	LockContext(context.Context) error
 //
-// are exercised if it has them. Each [Scenario] checks one promise. On Linux a thread
+// are exercised if it has them. So are RLock and RUnlock, with TryRLock, TryRLockFor and
+// RLockContext. Each [Scenario] checks one promise. On Linux a thread
 // is stepped through the lock one instruction at a time, with ptrace; on Windows it is
 // sampled with SuspendThread. Other systems run the scenarios that need no freezing.
 //
@@ -18,11 +19,11 @@
 //
 // The lock runs in a child process: the same executable, which runs the calling test
 // again as far as the call of [Run] or [Check]. Whatever the test does before that
-// call is therefore repeated, and nothing after it. [InChild] tells the two apart.
+// call is therefore repeated. [InChild] tells the two apart. Under Run the child then skips
+// the rest of that test and ends normally, so its clean-ups run and its coverage counts.
 package stress
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,8 +36,8 @@ import (
 
 // Check runs the scenarios on locks from newLock, and returns what it found.
 // A broken lock is not an error: see [Report.Failures]. Errors are bad options, a lock
-// that cannot be locked and unlocked even once, and the end of ctx; the report then
-// holds the scenarios that had finished.
+// that cannot be locked and unlocked even once, a child that runs out of threads or memory,
+// and the end of ctx; the report then holds the scenarios that had finished.
 //
 // newLock is called in the child, once for each trial. It may return the same lock
 // every time.
@@ -44,11 +45,28 @@ import (
 // The child runs this program again with the same arguments or, in a test binary,
 // runs the calling top-level test. There, the first call of Check from the same line
 // with the same name takes over and never returns, so give different locks different
-// names. Other calls return an empty report at once.
+// names. Other calls return an empty report at once. The child ends by [os.Exit], which keeps
+// its coverage but runs no clean-ups: in a test with fixtures, prefer [Run].
 func Check[L sync.Locker](ctx context.Context, name string, newLock func() L, options ...Option) (Report, error) {
 	_, file, line, _ := runtime.Caller(1)
 	c := call{id: fmt.Sprintf("%q at %s:%d", name, file, line), name: name, test: callingTest()}
-	return check(ctx, c, newLock, options)
+	switch {
+	case newLock == nil:
+		return Report{}, errNilFactory
+	case c.isServed():
+		serveLock(newLock)
+		os.Exit(0) // Check has no way to end its caller, which must not go on with an empty report.
+	case InChild():
+		return Report{}, nil
+	}
+	return runSession(ctx, c, options, everyScenario, func(s *session, run func(Scenario) error) error {
+		for _, scenario := range s.planned {
+			if err := run(scenario); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // InChild reports whether this process is a child started by [Run] or [Check].
@@ -87,32 +105,14 @@ func (c call) childArgs() []string {
 	return testArgs(os.Args[1:], c.test)
 }
 
-func check[L sync.Locker](ctx context.Context, c call, newLock func() L, options []Option) (Report, error) {
-	if newLock == nil {
-		return Report{}, errors.New("stress: the lock factory is nil")
-	}
-	if InChild() {
-		if child.Call() == c.id {
-			child.ServeLock(func() child.Sides { return sidesOf(newLock()) })
-		}
-		return Report{}, nil
-	}
-	config, err := configure(c, options)
-	if err != nil {
-		return Report{}, fmt.Errorf("stress: %w", err)
-	}
+// isServed reports whether this process is the child that was started for c.
+func (c call) isServed() bool { return child.Call() == c.id }
 
-	s := newSession(ctx, c, config)
-	finished := make(chan error)
-	go func() {
-		// Never unlocked: the thread is tuned for tracing, and ends with the goroutine.
-		runtime.LockOSThread()
-		finished <- s.run()
-	}()
-	if err = <-finished; err != nil {
-		err = fmt.Errorf("stress: %w", cmp.Or(context.Cause(ctx), err))
-	}
-	return s.report(), err
+var errNilFactory = errors.New("stress: the lock factory is nil")
+
+// serveLock runs the child's side of a call, until the parent is done with it.
+func serveLock[L sync.Locker](newLock func() L) {
+	child.ServeLock(func() child.Sides { return sidesOf(newLock()) })
 }
 
 func sidesOf(l sync.Locker) (sides child.Sides) {

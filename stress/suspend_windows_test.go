@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -29,11 +28,6 @@ func TestHolderCanSuspendAContenderAndCarryOn(t *testing.T) {
 	for name, l := range map[string]timedLocker{"Mutex": new(threadcritical.Mutex), "Section": new(critical.Section), "Global": critical.Global()} {
 		t.Run(name, func(t *testing.T) { suspendContender(t, l) })
 	}
-}
-
-type timedLocker interface {
-	sync.Locker
-	TryLockFor(time.Duration) bool
 }
 
 func suspendContender(t *testing.T, l timedLocker) {

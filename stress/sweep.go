@@ -22,9 +22,31 @@ const (
 	maxLateSteps  = 4 * maxSweepSteps
 )
 
+// A pairing says how each role takes the lock.
+type pairing struct{ holder, frozen, others mode }
+
+// behindWriter reports whether the frozen reader waits only because a writer is waiting too.
+func (p pairing) behindWriter() bool { return p == pairing{reading, reading, writing} }
+
+// pairings lists the pairings that this lock allows.
+func (d *runner) pairings() (all []pairing) {
+	for _, others := range d.modes(child.Bystander) {
+		for _, frozen := range d.modes(child.Contender) {
+			for _, holder := range d.modes(child.Holder) {
+				// If readers may keep each other out, a frozen one may rightly own what another needs.
+				if holder == writing || frozen == writing || d.readersShare {
+					all = append(all, pairing{holder, frozen, others})
+				}
+			}
+		}
+	}
+	return all
+}
+
 // A sweepPlan says where one trial probes. A probe changes the lock's state, and so the
 // contender's path: probing everywhere would keep many contenders from ever sleeping.
 type sweepPlan struct {
+	pairing
 	lead, stride int  // stops before the first probe, and between probes on average
 	distinct     bool // pass over stops that other threads cannot tell from the one before
 	linger       bool // confirm each sleep before probing there
@@ -54,7 +76,7 @@ func (p sweepPlan) over(w *walk, sleeps, loops int) bool {
 	return w.steps >= maxSweepSteps || sleeps >= maxSleeps || loops > 0
 }
 
-// basicPlans come first, so that a short sweep on a busy machine does not depend on luck.
+// basicPlans come first, each with every pairing, so that a short sweep on a busy machine does not depend on luck.
 var basicPlans = []sweepPlan{
 	{lead: maxSweepSteps, stride: 1, linger: true, quiet: true},
 	{stride: 1, distinct: true},
@@ -63,19 +85,35 @@ var basicPlans = []sweepPlan{
 }
 
 // sweep checks the suspend guarantee. The contenders run only while the holder holds
-// the lock, so they can never own it, and every stop is a fair test.
+// the lock, so they can never own it, and every stop is a fair test. A frozen reader may own
+// a share beside a holder that reads, but then only readers are asked to get past it.
 func (d *runner) sweep() error {
 	if err := d.needFreezing(); err != nil {
 		return err
 	}
-	next := 0
-	err := d.repeat(d.share, func() bool { return next < len(basicPlans) }, func() error {
-		pattern := min(next, len(basicPlans))
+	pairings := d.pairings()
+	next, basic := 0, len(basicPlans)*len(pairings)
+	if len(pairings) > 1 && d.config.replay == nil {
+		d.minTrials = 2 * len(pairings) // Each is probed asleep and awake, however short the time.
+	}
+	// A reader behind a writer gives one probe a trial, so it gets every other trial once the basic plans are done.
+	behindWriter := slices.IndexFunc(pairings, pairing.behindWriter)
+	err := d.repeat(d.share, func() bool { return next < basic }, func() error {
+		pattern := next
 		if r := d.config.replay; r != nil {
 			pattern = r.pattern
+		} else if next >= basic && behindWriter >= 0 && next%2 == 0 {
+			pattern = basic + behindWriter
+		} else if next >= basic {
+			pattern = basic + next/2%len(pairings)
 		}
 		d.trial.replay.pattern = pattern
-		err := d.sweepTrial(d.planSweep(pattern))
+		plan := d.planSweep(pattern/len(pairings), pairings[pattern%len(pairings)])
+		runOne := d.sweepTrial
+		if plan.behindWriter() {
+			runOne = d.probeBehindWriter
+		}
+		err := runOne(plan)
 		if !errors.Is(err, errAbandoned) || d.tolerated > 1 && !errors.Is(err, errRepeat) {
 			next++
 		}
@@ -91,7 +129,7 @@ func (d *runner) sweep() error {
 }
 
 // planSweep returns one of the basic plans or, for any other pattern, a random one.
-func (d *runner) planSweep(pattern int) (plan sweepPlan) {
+func (d *runner) planSweep(pattern int, p pairing) (plan sweepPlan) {
 	t := d.trial
 	if pattern < len(basicPlans) {
 		plan = basicPlans[pattern]
@@ -107,16 +145,17 @@ func (d *runner) planSweep(pattern int) (plan sweepPlan) {
 			bystanders: pick(t, 0, 0, 0, 1, 1, 2),
 		}
 	}
-	if d.scenario == Wake || d.scenario == FrozenWaiters && pattern == 0 {
+	if d.scenario == Wake || d.scenario == FrozenWaiters && pattern == 0 || p.others == reading {
 		plan.bystanders = max(plan.bystanders, 1)
 	}
+	plan.pairing = p
 	return plan
 }
 
 func (d *runner) sweepTrial(plan sweepPlan) error {
 	d.trial.late, d.trial.quiet = plan.late || plan.quiet, plan.quiet
 	t := d.trial
-	if err := d.do(child.Holder, lock); err != nil {
+	if err := d.do(child.Holder, plan.holder.lock()); err != nil {
 		return err
 	}
 	if err := d.queueBystanders(plan, plan.ahead); err != nil {
@@ -161,6 +200,58 @@ func (d *runner) sweepTrial(plan sweepPlan) error {
 	return nil
 }
 
+// probeBehindWriter freezes a reader that a waiting writer keeps out of a lock that the holder reads.
+// A second reader shows that the lock is closed to readers: were it open, the frozen one might own
+// a share. For the same reason there is one probe, since the lock then opens.
+func (d *runner) probeBehindWriter(plan sweepPlan) error {
+	const witness = child.Bystander2
+	d.trial.quiet = plan.quiet
+	plan.bystanders, plan.ahead = 2, false
+	err := d.do(child.Holder, reading.lock())
+	if err == nil {
+		err = d.begin(child.Bystander, lockAndUnlock)
+	}
+	if err == nil {
+		err = d.confirmSleeps()
+	}
+	if err == nil {
+		err = d.begin(witness, goThrough(child.RLock, 0))
+	}
+	if err == nil && d.careful {
+		_, err = d.timeWait(d.patience()/4, d.idle(witness))
+	}
+	if err != nil || d.child.Idle(witness) {
+		return err
+	}
+	walks, err := d.startContenders(plan)
+	if err != nil {
+		return err
+	}
+	// Trials take the distinct stops in turn, as far as the sleep.
+	first, distinct := walks[0], 0
+	for first.stopped() && !first.asleep() && first.steps < maxSweepSteps && !d.atReplayedStop(first) {
+		if first.novel && !plan.quiet && d.config.replay == nil {
+			if distinct++; distinct > d.stopsBehindWriter {
+				break
+			}
+		}
+		if err := d.advance(first, plan.linger); err != nil {
+			return err
+		}
+	}
+	if d.child.Idle(witness) || slices.ContainsFunc(walks, func(w *walk) bool { return !w.stopped() }) {
+		return d.finish(true)
+	}
+	// The witness may only be slow, so a stall counts only in a trial that has waited long for it.
+	first.doubtful = first.doubtful || !d.careful
+	if err = d.probe(plan, walks); !plan.quiet && !errors.Is(err, errRepeat) {
+		if d.stopsBehindWriter++; distinct < d.stopsBehindWriter {
+			d.stopsBehindWriter = 0
+		}
+	}
+	return err
+}
+
 func (d *runner) startContenders(plan sweepPlan) ([]*walk, error) {
 	t, count := d.trial, 1
 	if d.scenario == FrozenWaiters {
@@ -186,14 +277,14 @@ func (d *runner) startContenders(plan sweepPlan) ([]*walk, error) {
 func (d *runner) contenderCommand(a child.Actor, plan sweepPlan) child.Command {
 	switch t := d.trial; {
 	case !plan.varied:
-		return lock
+		return plan.frozen.lock()
 	case !tracer.Steps && t.oneIn(2):
 		// A waiter is asleep before it can be sampled, unless it keeps giving up and coming back.
-		return child.Command{Op: child.Retry, Method: d.anyMethod(a, boundedMethods), Timeout: time.Microsecond}
+		return child.Command{Op: child.Retry, Method: d.anyMethod(a, plan.frozen, boundedMethods), Timeout: time.Microsecond}
 	case t.oneIn(5): // Sweep the way out of a wait that gives up, too.
-		return acquire(d.anyMethod(a, boundedMethods), briefTimeout(t))
+		return acquire(d.anyMethod(a, plan.frozen, boundedMethods), briefTimeout(t))
 	}
-	return acquire(d.anyMethod(a, waitingMethods), forever)
+	return acquire(d.anyMethod(a, plan.frozen, waitingMethods), forever)
 }
 
 // briefTimeout runs out at some point during a walk.
@@ -202,8 +293,7 @@ func briefTimeout(t trial) time.Duration { return time.Duration(t.Int64N(int64(4
 func (d *runner) queueBystanders(plan sweepPlan, wanted bool) error {
 	for _, a := range bystanders[:plan.bystanders] {
 		if wanted && d.child.Idle(a) {
-			command := child.Command{Op: child.LockAndUnlock, Method: d.anyMethod(a, waitingMethods), Timeout: forever}
-			if err := d.begin(a, command); err != nil {
+			if err := d.begin(a, goThrough(d.anyMethod(a, plan.others, waitingMethods), forever)); err != nil {
 				return err
 			}
 		}
@@ -232,14 +322,14 @@ func (d *runner) probe(plan sweepPlan, walks []*walk) error {
 		return d.tolerate(actors...)
 	}
 
-	d.child.Send(child.Holder, unlock)
-	if err := wait(Release, "The holder's Unlock did not return", child.Holder); err != nil {
+	d.send(child.Holder, unlock)
+	if err := wait(Release, "The holder's "+d.callName(child.Holder, unlock)+" did not return", child.Holder); err != nil {
 		return err
 	}
 	if err := wait(Wake, "The lock was unlocked, but a waiter that was not frozen did not get it", bystanders[:plan.bystanders]...); err != nil {
 		return err
 	}
-	d.child.Send(child.Holder, lock)
+	d.send(child.Holder, plan.holder.lock())
 	if err := wait(Reacquire, "The lock was unlocked, but a running thread could not take it", child.Holder); err != nil {
 		return err
 	}

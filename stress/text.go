@@ -40,6 +40,20 @@ func (r Result) String() string {
 	return printable(text + ": " + strings.Join(facts, "; "))
 }
 
+// notes says, a line for each, what the run did not check.
+func (r Report) notes() (notes []string) {
+	if len(r.Unclaimed) > 0 {
+		notes = append(notes, fmt.Sprintf("not run: %v; pass stress.SuspendSafe() if the lock must survive frozen threads", r.Unclaimed))
+	}
+	if len(r.Unexercised) > 0 {
+		notes = append(notes, "not exercised: "+strings.Join(r.Unexercised, "; ")+"; to test these, wrap the lock in methods that package stress knows")
+	}
+	if r.Note != "" {
+		notes = append(notes, r.Note)
+	}
+	return notes
+}
+
 // String describes v for a person, with the source around each frozen thread if it can be read.
 func (v *Violation) String() string {
 	var text strings.Builder
@@ -63,7 +77,14 @@ func (v *Violation) String() string {
 	if v.Output != "" {
 		fmt.Fprintf(&text, "\n%s\n", indent(v.Output))
 	}
-	fmt.Fprintf(&text, "\nReplay: %s", v.Command)
+	if len(v.Steps) > 0 {
+		fmt.Fprintf(&text, "\nOn a new lock:\n%s\n", indent(strings.Join(v.Steps, "\n")))
+	}
+	if v.Command != "" {
+		fmt.Fprintf(&text, "\nReplay: %s", v.Command)
+	} else {
+		text.WriteString("\nThere is no replay: no schedule was found that brings this about again.")
+	}
 	return printable(text.String())
 }
 

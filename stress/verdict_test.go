@@ -2,6 +2,7 @@ package stress_test
 
 import (
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -35,7 +36,11 @@ func TestBrokenLockIsCaughtWithTheRightProperty(t *testing.T) {
 			t.Parallel()
 			v := violation(t, s.New, s.Breaks, s.Options()...)
 			assert.Equal(t, s.Breaks, v.Property, "%v", v)
-			assert.False(t, v.Crashed, "%v", v)
+			assert.False(t, v.Crashed || v.Race, "%v", v)
+			if s.Narrow {
+				assert.NotEmpty(t, append(v.Frozen, v.Stuck...), "no line is named: %v", v)
+			}
+			t.Log(v)
 		})
 	}
 }
@@ -46,7 +51,10 @@ func TestSoundLockPassesEveryScenario(t *testing.T) {
 			t.Parallel()
 			report, err := check(t, s.New, s.Options(stress.Duration(500*time.Millisecond))...)
 			require.NoError(t, err)
-			require.GreaterOrEqual(t, len(report.Results), len(stress.Scenarios())-2)
+			require.GreaterOrEqual(t, len(report.Results)+len(report.Unclaimed), len(stress.Scenarios())-2)
+			assert.Equal(t, s.TrustsWaiters, len(report.Unclaimed) > 0)
+			assert.Empty(t, report.Unexercised)
+			assert.Empty(t, report.Note)
 			for _, result := range report.Results {
 				if result.Verdict == stress.Skipped && !testenv.CanFreeze() {
 					continue
@@ -61,7 +69,7 @@ func TestSoundLockPassesEveryScenario(t *testing.T) {
 func TestScenarioWithNoTimeStillProbes(t *testing.T) {
 	needStepping(t)
 	t.Parallel()
-	report, err := check(t, specimen("yielding").New, stress.Skip(stress.Fairness), stress.Duration(time.Nanosecond))
+	report, err := check(t, specimen("yielding").New, stress.SuspendSafe(), stress.Skip(stress.Fairness), stress.Duration(time.Nanosecond))
 	require.NoError(t, err)
 	require.NotEmpty(t, report.Results)
 	for _, result := range report.Results {
@@ -251,4 +259,38 @@ func (l *twoFaced) Side(role stress.Role) sync.Locker {
 func TestEachRoleUsesItsOwnSide(t *testing.T) {
 	v := violation(t, func() sync.Locker { return new(twoFaced) }, stress.Exclusion)
 	assert.Contains(t, v.Summary, "contender")
+}
+
+func TestFaultMetByChanceGetsAScheduleThatReplays(t *testing.T) {
+	// Fairness only lets threads run freely, so whatever it finds is found by chance.
+	for _, name := range []string{"torn-reader", "test-then-set"} {
+		t.Run(name, func(t *testing.T) {
+			needStepping(t)
+			if runtime.NumCPU() == 1 {
+				t.Skip("threads do not meet by chance on one processor")
+			}
+			t.Parallel()
+			s := specimen(name)
+			v := violation(t, s.New, stress.Fairness)
+			require.Len(t, v.Frozen, 1, "%v", v)
+			again := violation(t, s.New, stress.Fairness, stress.Replay(v.Replay))
+			assert.Equal(t, v.Frozen, again.Frozen)
+		})
+	}
+}
+
+func TestReplayThatDoesNotWorkIsNotPrinted(t *testing.T) {
+	const variable = "THREADCRITICAL_TEST_MARKER"
+	if !stress.InChild() {
+		t.Setenv(variable, filepath.Join(testenv.TempDir(t), "marker"))
+	}
+	var calls atomic.Int32
+	v := violation(t, locksThat(func() {
+		if calls.Add(1) == 10 && os.Mkdir(os.Getenv(variable), 0o700) == nil {
+			panic("only in the first child")
+		}
+	}), stress.Fairness)
+	assert.Empty(t, v.Replay)
+	assert.Empty(t, v.Command)
+	assert.Contains(t, v.String(), "There is no replay")
 }

@@ -13,6 +13,7 @@ import (
 type walk struct {
 	actor   child.Actor
 	command child.Command
+	call    string // the name of the method
 	walker  tracer.Walker
 	start   time.Time
 
@@ -64,7 +65,7 @@ func (d *runner) startWalk(a child.Actor, command child.Command) (*walk, error) 
 	if err != nil {
 		return nil, err
 	}
-	d.child.Send(a, command)
+	d.send(a, command)
 	err = d.advance(w, !tracer.Steps)
 	w.start = time.Now()
 	return w, err
@@ -85,7 +86,7 @@ func (d *runner) newWalk(a child.Actor, command child.Command, options tracer.Wa
 	if err != nil {
 		return nil, err
 	}
-	w := &walk{actor: a, command: command, walker: walker, visits: map[location]int{}}
+	w := &walk{actor: a, command: command, call: d.callName(a, command), walker: walker, visits: map[location]int{}}
 	d.trial.walks = append(d.trial.walks, w)
 	return w, nil
 }
@@ -139,7 +140,7 @@ func (d *runner) linger(w *walk) error {
 	if err := d.confirmSleeps(); err != nil || tracer.Steps || len(d.trial.walks) > 1 {
 		return err
 	}
-	if err := d.askMonitor(child.DumpStacks); err != nil {
+	if err := d.askMonitor(child.Command{Op: child.DumpStacks}); err != nil {
 		return err
 	}
 	w.sleepStack = d.child.Stack(w.actor)
@@ -182,6 +183,7 @@ func (d *runner) countProbe(walks ...*walk) {
 	}
 	d.trial.replay.where, d.trial.replay.hit = d.name(walks[0]), walks[0].visits[walks[0].location()]
 	for _, w := range walks {
+		d.noteStep("the %v is frozen", w.actor)
 		w.probed = new(w.stop)
 		if w.stop.PC != 0 {
 			d.covered[w.stop.PC] = true
@@ -199,6 +201,9 @@ func (d *runner) releaseAll() error {
 	var errs []error
 	for _, w := range d.trial.walks {
 		if !w.released {
+			if w.probed != nil {
+				d.noteStep("the %v is resumed", w.actor)
+			}
 			w.released = true
 			errs = append(errs, w.walker.Release())
 		}

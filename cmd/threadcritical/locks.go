@@ -21,6 +21,7 @@ func knownLocks() []namedLock {
 		{scoreboard.Lock{Name: "Section", New: func() sync.Locker { return new(critical.Section) }, Reentrant: true}, "section", true},
 		{scoreboard.Lock{Name: "Global", New: func() sync.Locker { return critical.Global() }, Reentrant: true}, "global", true},
 		{scoreboard.SyncMutex, "sync", false},
+		{scoreboard.SyncRWMutex, "sync-rw", false},
 		{scoreboard.Channel, "channel", false},
 	}, systemLocks()...)
 }

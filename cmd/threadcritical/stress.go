@@ -84,7 +84,7 @@ func exitCode(locks []namedLock, reports []stress.Report) (code int) {
 func (s *stressSettings) print(w io.Writer, reports []stress.Report) error {
 	for i, report := range reports {
 		for _, result := range report.Results {
-			if v := result.Violation; v != nil {
+			if v := result.Violation; v != nil && v.Replay != "" {
 				v.Command = "threadcritical stress -locks " + s.locks[i].flag + " -replay '" + v.Replay + "'"
 			}
 		}

@@ -29,7 +29,7 @@ func (s *stressSettings) flags() *flag.FlagSet {
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&s.lockList, "locks", "", "comma-separated `list` of locks (default all)")
 	flags.StringVar(&s.scenarioList, "scenarios", "", "comma-separated `list` of scenarios (default all that apply)")
-	flags.DurationVar(&s.duration, "duration", 2500*time.Millisecond, "`time` spent probing each lock; each violation adds about a second")
+	flags.DurationVar(&s.duration, "duration", 2500*time.Millisecond, "`time` spent probing each lock; each violation adds a few seconds")
 	flags.Uint64Var(&s.seed, "seed", 0, "`number` that fixes the choice of trials (default random)")
 	flags.StringVar(&s.replay, "replay", "", "repeat the violation with this `token`, which -v prints")
 	flags.BoolVar(&s.json, "json", false, "print the reports as JSON")

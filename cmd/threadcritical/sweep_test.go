@@ -29,12 +29,9 @@ func TestOurLocksPassEveryScenario(t *testing.T) {
 	testenv.NeedSubprocess(t)
 	eachOfOurs(t, func(t *testing.T, lock namedLock) {
 		t.Parallel()
-		options := []stress.Option{stress.Duration(2 * time.Second)}
+		options := []stress.Option{stress.SuspendSafe(), stress.Duration(2 * time.Second)}
 		if lock.Reentrant {
 			options = append(options, stress.Reentrant())
-		}
-		if !testenv.CanFreeze() {
-			options = append(options, stress.Skip(stress.Suspend, stress.FrozenHolder))
 		}
 		stress.Run(t, lock.New, options...)
 	})

@@ -32,7 +32,7 @@ func TestSuspendGuaranteeHoldsForEveryMixOfSides(t *testing.T) {
 		"all in C":     {c, c, c},
 	} {
 		t.Run(name, func(t *testing.T) {
-			stress.Run(t, func() mixed { return mixed{section, sides} }, stress.Reentrant())
+			stress.Run(t, func() mixed { return mixed{section, sides} }, stress.Reentrant(), stress.SuspendSafe())
 		})
 	}
 }

@@ -4,7 +4,6 @@ package torturec
 
 import (
 	"fmt"
-	"runtime"
 	"testing"
 	"time"
 
@@ -12,12 +11,7 @@ import (
 )
 
 func TestSpinLock(t *testing.T) {
-	options := []stress.Option{stress.Duration(time.Second)}
-	// On the platform that CI relies on, a scenario that cannot run must fail the job.
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		options = append(options, stress.AllowSkips())
-	}
-	stress.Run(t, func() *SpinLock { return new(SpinLock) }, options...)
+	stress.Run(t, func() *SpinLock { return new(SpinLock) }, stress.SuspendSafe(), stress.Duration(time.Second))
 }
 
 func ExampleSpinLock() {

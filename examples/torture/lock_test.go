@@ -3,7 +3,6 @@ package torture
 import (
 	"flag"
 	"fmt"
-	"runtime"
 	"testing"
 	"time"
 
@@ -13,16 +12,10 @@ import (
 var duration = flag.Duration("torture", time.Second, "time to spend probing the lock")
 
 func TestTicketLock(t *testing.T) {
-	options := []stress.Option{
-		stress.Duration(*duration),
-		// Strict order means that a frozen waiter holds up all those behind it.
-		stress.ExpectFailure(stress.Reacquire, stress.Wake, stress.FrozenWaiters),
-	}
-	// On the platform that CI relies on, a scenario that cannot run must fail the job.
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		options = append(options, stress.AllowSkips())
-	}
-	stress.Run(t, func() *TicketLock { return new(TicketLock) }, options...)
+	stress.Run(t, func() *TicketLock { return new(TicketLock) }, stress.Duration(*duration),
+		// Strict order means that a frozen waiter holds up all those behind it. The lock promises
+		// no better, so this could be left out; naming the scenario shows the report, under -v.
+		stress.ExpectFailure(stress.Reacquire))
 }
 
 func ExampleTicketLock() {

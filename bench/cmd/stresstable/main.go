@@ -32,7 +32,7 @@ func (w weighted) Unlock()                               { w.Release(1) }
 var goLocks = []scoreboard.Lock{
 	{Name: "threadcritical", New: func() sync.Locker { return new(threadcritical.Mutex) }},
 	scoreboard.SyncMutex,
-	{Name: "sync.RWMutex", New: func() sync.Locker { return new(sync.RWMutex) }},
+	scoreboard.SyncRWMutex,
 	scoreboard.Channel,
 	{Name: "x/sync/semaphore", New: func() sync.Locker { return weighted{semaphore.NewWeighted(1)} }},
 	{Name: "go-deadlock", New: func() sync.Locker { return new(deadlock.Mutex) }},

@@ -20,8 +20,9 @@ type Lock struct {
 
 // The locks that every Go program has.
 var (
-	SyncMutex = Lock{Name: "sync.Mutex", New: func() sync.Locker { return new(sync.Mutex) }}
-	Channel   = Lock{Name: "channel", New: func() sync.Locker { return make(channelLock, 1) }}
+	SyncMutex   = Lock{Name: "sync.Mutex", New: func() sync.Locker { return new(sync.Mutex) }}
+	SyncRWMutex = Lock{Name: "sync.RWMutex", New: func() sync.Locker { return new(sync.RWMutex) }}
+	Channel     = Lock{Name: "channel", New: func() sync.Locker { return make(channelLock, 1) }}
 )
 
 type channelLock chan struct{}
@@ -29,7 +30,7 @@ type channelLock chan struct{}
 func (l channelLock) Lock()   { l <- struct{}{} }
 func (l channelLock) Unlock() { <-l }
 
-// Run checks the locks of each lane in turn, and the lanes side by side. The reports are
+// Run checks the locks of each lane in turn, for every promise whether they claim it or not, and the lanes side by side. The reports are
 // in the order of the locks. If terminal is one, Run shows its progress there.
 func Run(ctx context.Context, lanes [][]Lock, terminal io.Writer, options ...stress.Option) ([]stress.Report, error) {
 	ctx, fail := context.WithCancelCause(ctx)
@@ -41,7 +42,7 @@ func Run(ctx context.Context, lanes [][]Lock, terminal io.Writer, options ...str
 	for lane, locks := range lanes {
 		running.Go(func() {
 			for _, lock := range locks {
-				own := []stress.Option{stress.Progress(func(s stress.Scenario) { status.show(lane, fmt.Sprint(lock.Name, ": ", s)) })}
+				own := []stress.Option{stress.SuspendSafe(), stress.Progress(func(s stress.Scenario) { status.show(lane, fmt.Sprint(lock.Name, ": ", s)) })}
 				if lock.Reentrant {
 					own = append(own, stress.Reentrant())
 				}

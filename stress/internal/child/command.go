@@ -37,44 +37,21 @@ const (
 	LockAndUnlock           // try for the lock, and release it at once
 	Reenter                 // lock and unlock a lock that the actor holds
 	Loop                    // lock and unlock Laps times, or until halted
+	Cancel                  // cancel the context of Target's Cancellable command
 	Heartbeat               // yield and sleep, which needs the scheduler and its timers
 	DumpStacks              // record every actor's stack, which stops the world
 	EnableGC                // let the garbage collector run
 	DisableGC               // stop it
 )
 
-// A Method is a way of asking for the lock. Methods are bits, and combine into sets.
-type Method uint32
-
-// The methods that a lock may have.
-const (
-	Lock Method = 1 << iota
-	TryLock
-	TryLockFor
-	LockContext
-)
-
-// Each lists the methods in the set m.
-func (m Method) Each() []Method {
-	var each []Method
-	for one := Lock; one <= LockContext; one <<= 1 {
-		if m&one != 0 {
-			each = append(each, one)
-		}
-	}
-	return each
-}
-
-func (m Method) String() string {
-	return map[Method]string{Lock: "Lock", TryLock: "TryLock", TryLockFor: "TryLockFor", LockContext: "LockContext"}[m]
-}
-
 // A Command tells an actor what to do.
 type Command struct {
-	Op      Op
-	Method  Method        // for Loop, the set to choose from
-	Timeout time.Duration // for TryLockFor and LockContext; for Loop, the most to choose
-	Laps    uint32
-	Nest    bool // for Loop: take the lock a second time on each lap
-	NoDelay bool // for Loop: do not pause between calls
+	Op          Op
+	Method      Method        // for Loop, the set to choose from
+	Timeout     time.Duration // for the timed methods; for Loop, the most to choose
+	Cancellable bool          // for a context method: pass a context with no deadline, for Cancel to end
+	Target      Actor         // for Cancel
+	Laps        uint32
+	Nest        bool // for Loop: a writer takes the lock a second time on each lap
+	NoDelay     bool // for Loop: do not pause between calls
 }

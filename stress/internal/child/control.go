@@ -1,6 +1,7 @@
 package child
 
 import (
+	"strings"
 	"time"
 
 	"github.com/threadcritical/threadcritical/stress/internal/tracer"
@@ -11,7 +12,7 @@ func (c *Process) mailbox(a Actor) *mailbox { return &c.link.shared.mailboxes[a]
 // Send gives a command to an actor that is idle.
 func (c *Process) Send(a Actor, command Command) {
 	if !c.Idle(a) {
-		panic("child: Tell: the " + a.String() + " is busy")
+		panic("child: Send: the " + a.String() + " is busy")
 	}
 	mailbox := c.mailbox(a)
 	mailbox.command = command
@@ -31,17 +32,37 @@ func (c *Process) Started(a Actor) bool {
 func (c *Process) LastCommand(a Actor) Command { return c.mailbox(a).command }
 
 // Holds reports whether a has been granted the lock and has not begun to unlock it.
-func (c *Process) Holds(a Actor) bool { return c.link.shared.holders.Load()&(1<<a) != 0 }
+func (c *Process) Holds(a Actor) bool { return c.link.shared.holders.Load()&holderBits(a) != 0 }
 
-// Overlap returns actors that have held the lock at the same time, if any have.
-func (c *Process) Overlap() []Actor {
-	var together []Actor
+// Reading reports whether a last took the lock for reading.
+func (c *Process) Reading(a Actor) bool { return c.mailbox(a).reading.Load() }
+
+// Overlap returns actors that have held the lock at the same time and should not have, if there are any.
+func (c *Process) Overlap() (writers, readers []Actor) {
+	together := c.link.shared.overlap.Load()
 	for _, a := range LockUsers {
-		if c.link.shared.overlap.Load()&(1<<a) != 0 {
-			together = append(together, a)
+		if together&holderBit(a, false) != 0 {
+			writers = append(writers, a)
+		} else if together&holderBit(a, true) != 0 {
+			readers = append(readers, a)
 		}
 	}
-	return together
+	return writers, readers
+}
+
+// Panic returns the message and stack of a panic that has ended an actor, or "".
+func (c *Process) Panic() string {
+	for a := range actors {
+		if message := c.mailbox(a).panic.load(); message != "" {
+			return message
+		}
+	}
+	return ""
+}
+
+// Unexercised returns the signatures of the lock's methods that look like locking, and that no command calls.
+func (c *Process) Unexercised() []string {
+	return strings.FieldsFunc(c.link.shared.unexercised.load(), func(r rune) bool { return r == '\n' })
 }
 
 // Early returns a method that has given up before its time when a called it, or 0.
@@ -72,6 +93,5 @@ func (c *Process) Halt(halt bool) {
 
 // Stack returns a's stack at the last DumpStacks, innermost call first.
 func (c *Process) Stack(a Actor) []tracer.Frame {
-	mailbox := c.mailbox(a)
-	return parseStack(string(mailbox.stack[:mailbox.stackSize.Load()]))
+	return parseStack(c.mailbox(a).stack.load())
 }

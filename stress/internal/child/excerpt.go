@@ -1,20 +1,15 @@
 package child
 
-import "sync"
-
-// excerptPart is enough for a panic and the stack of the goroutine that raised it.
-const excerptPart = 2 << 10
+// excerptPart is enough for a panic with its stack, or a race report.
+const excerptPart = 8 << 10
 
 // An excerpt keeps the beginning and the end of what is written to it.
 type excerpt struct {
-	mu         sync.Mutex
 	head, tail []byte
 	cut        bool
 }
 
 func (e *excerpt) Write(p []byte) (int, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	room := min(excerptPart-len(e.head), len(p))
 	e.head = append(e.head, p[:room]...)
 	e.tail = append(e.tail, p[room:]...)
@@ -25,8 +20,6 @@ func (e *excerpt) Write(p []byte) (int, error) {
 }
 
 func (e *excerpt) String() string {
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	if e.cut {
 		return string(e.head) + "\n[...]\n" + string(e.tail)
 	}

@@ -2,9 +2,11 @@ package child
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,27 +16,74 @@ import (
 // Sides holds the lock as each actor is to use it.
 type Sides [actors]sync.Locker
 
-// A server holds what the child's actors share.
-type server struct {
-	link    *link
-	factory func() Sides
-	sides   atomic.Pointer[Sides]
-	headers [actors]atomic.Pointer[[]byte] // how each actor's entry in a stack dump begins
+// A subject is the lock of one trial, with the data that it guards.
+type subject struct {
+	sides   Sides
+	guarded int
 }
 
-// ServeLock makes this process the child that its parent is waiting for, with actors that
-// use locks from factory. It does not return.
+// useGuardedData reads or writes plain memory, as a user of the lock would. The race detector
+// then reports a lock that does not order its holders. It sees no ordering in the actors'
+// own signalling, since it ignores atomic operations on memory that Go did not allocate.
+//
+//go:noinline
+func (s *subject) useGuardedData(reading bool) int {
+	if !reading {
+		s.guarded++
+	}
+	return s.guarded
+}
+
+// A server holds what the child's actors share.
+type server struct {
+	link     *link
+	factory  func() Sides
+	subject  atomic.Pointer[subject]
+	headers  [actors]atomic.Pointer[[]byte] // how each actor's entry in a stack dump begins
+	cancels  [actors]atomic.Pointer[context.CancelFunc]
+	finished [actors]atomic.Uint32 // written after each command, for orderAfterActors
+	stopping atomic.Bool
+	stopped  chan struct{}
+}
+
+// ServeLock makes this process the child that its parent is waiting for, with actors that use
+// locks from factory. It returns when the parent calls [Process.End]: let the process end then.
 func ServeLock(factory func() Sides) {
-	serve(func(link *link) {
-		s := &server{link: link, factory: factory}
-		var ready sync.WaitGroup
-		for actor := range actors {
-			ready.Add(1)
-			go s.runActor(actor, ready.Done)
-		}
-		ready.Wait()
-		link.shared.begin.Store(uint64(tracer.Address(callBegins)))
-	})
+	s := &server{factory: factory, stopped: make(chan struct{})}
+	serve(s.start)
+	s.stop()
+}
+
+func (s *server) start(link *link) {
+	s.link = link
+	var ready sync.WaitGroup
+	for actor := range actors {
+		ready.Add(1)
+		go s.runActor(actor, ready.Done)
+	}
+	ready.Wait()
+	link.shared.begin.Store(uint64(tracer.Address(callBegins)))
+}
+
+// stop ends the actors, except those that are stuck in the lock.
+func (s *server) stop() {
+	s.stopping.Store(true)
+	close(s.stopped)
+	s.link.shared.halt.Store(1)
+	for actor := range actors {
+		sent := &s.link.shared.mailboxes[actor].sent
+		sent.Add(1)
+		s.link.wake(int(actor), sent)
+	}
+	s.orderAfterActors()
+}
+
+// orderAfterActors tells the race detector that the actors' finished commands happened before
+// now. The parent has seen to that, but the detector cannot know.
+func (s *server) orderAfterActors() {
+	for actor := range actors {
+		s.finished[actor].Load()
+	}
 }
 
 func (s *server) runActor(actor Actor, ready func()) {
@@ -42,21 +91,29 @@ func (s *server) runActor(actor Actor, ready func()) {
 	if threadID() == os.Getpid() {
 		// The stops of a traced main thread would go to whoever is waiting for the process.
 		go s.runActor(actor, ready)
-		select {}
+		<-s.stopped
+		runtime.UnlockOSThread()
+		return
 	}
 	header, _, _ := bytes.Cut(debug.Stack(), []byte("["))
 	s.headers[actor].Store(&header)
-	p := actorThread{s, actor, &s.link.shared.mailboxes[actor]}
+	p := &actorThread{server: s, actor: actor, mailbox: &s.link.shared.mailboxes[actor]}
 	p.mailbox.thread.Store(uint32(threadID()))
 	ready()
 	p.serveCommands()
 }
 
 func (s *server) newLock() {
+	s.orderAfterActors()
+	first := s.subject.Swap(nil) == nil
+	collectIfGrown()
 	sides := s.factory()
-	s.sides.Store(&sides)
+	s.subject.Store(&subject{sides: sides})
 	for _, actor := range LockUsers {
 		s.link.shared.mailboxes[actor].methods.Store(uint32(methodsOf(sides[actor])))
+	}
+	if first {
+		s.link.shared.unexercised.store(strings.Join(unexercised(sides[:len(LockUsers)]), "\n"))
 	}
 }
 
@@ -65,7 +122,7 @@ func (s *server) dumpStacks() {
 	for entry := range bytes.SplitSeq(dump[:runtime.Stack(dump, true)], []byte("\n\n")) {
 		for actor := range actors {
 			if mailbox := &s.link.shared.mailboxes[actor]; bytes.HasPrefix(entry, *s.headers[actor].Load()) {
-				mailbox.stackSize.Store(uint32(copy(mailbox.stack[:], entry)))
+				mailbox.stack.store(string(entry))
 			}
 		}
 	}

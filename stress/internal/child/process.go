@@ -2,6 +2,7 @@ package child
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -21,7 +22,8 @@ var startDirectory, _ = os.Getwd()
 type Process struct {
 	link   *link
 	cmd    *exec.Cmd
-	output excerpt
+	stdin  io.Closer
+	output output
 	exited chan struct{}
 }
 
@@ -50,9 +52,11 @@ func (c *Process) start(call string, args []string) error {
 	c.cmd.Dir = startDirectory
 	// Binding at load time keeps the dynamic linker out of a C lock's first call.
 	c.cmd.Env = append(os.Environ(), callVariable+"="+call, linkVariable+"="+c.link.name, "LD_BIND_NOW=1")
+	// Of two settings the later wins. Race reports must come to us, and must not end the child or delay its exit.
+	c.cmd.Env = append(c.cmd.Env, "GORACE="+os.Getenv("GORACE")+" log_path=stderr halt_on_error=0 atexit_sleep_ms=0")
 	c.cmd.Stdout, c.cmd.Stderr = &c.output, &c.output
 	c.cmd.WaitDelay = time.Second // A grandchild may keep the pipes open.
-	if _, err := c.cmd.StdinPipe(); err != nil {
+	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
 		return err
 	}
 	if err := c.link.start(c.cmd); err != nil {
@@ -65,7 +69,23 @@ func (c *Process) start(call string, args []string) error {
 	return nil
 }
 
-// Close kills the child and waits for it. Release any of its threads that are frozen first.
+// End asks a child that is ready to end normally, and waits for that for about limit.
+// It returns an error unless the child succeeded. Release any frozen threads first, and call Close afterwards.
+func (c *Process) End(limit time.Duration) error {
+	const exitTime = 2 * time.Second
+	c.link.shared.endLimit.Store(int64(limit))
+	_ = c.stdin.Close() // It is closed already if the child is dead.
+	how, exited := c.Exit(limit + exitTime)
+	switch {
+	case !exited || c.cmd.ProcessState.ExitCode() == exitTooSlow:
+		return fmt.Errorf("did not end within %v", limit)
+	case !c.cmd.ProcessState.Success():
+		return fmt.Errorf("failed (%s)", how)
+	}
+	return nil
+}
+
+// Close kills the child, if it is still running, and waits for it. Release any of its threads that are frozen first.
 func (c *Process) Close() {
 	_ = c.cmd.Process.Kill() // It may be dead already.
 	<-c.exited
@@ -90,6 +110,23 @@ func (c *Process) Exit(limit time.Duration) (how string, exited bool) {
 
 // Output returns the beginning and end of what the child has printed.
 func (c *Process) Output() string { return c.output.String() }
+
+// Exhausted returns the line in which the child said that it was refused a thread or memory, or "".
+func (c *Process) Exhausted() string { return c.output.exhaustion() }
+
+// Race returns the detector's report of the first data race since the child became ready, or "".
+func (c *Process) Race() string {
+	if c.link.shared.raced.Load() == 0 {
+		return ""
+	}
+	// The report has been written, but may still be in the pipe.
+	for start := time.Now(); time.Since(start) < 2*time.Second; time.Sleep(time.Millisecond) {
+		if report := c.output.raceReport(int(c.link.shared.racesBefore.Load())); report != "" {
+			return report
+		}
+	}
+	return "The race detector's report did not reach the child's standard error."
+}
 
 // Ready reports whether the child is waiting for commands.
 func (c *Process) Ready() bool { return c.link.shared.ready.Load() != 0 }

@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
+	"time"
 )
 
 // Variables that a parent puts in its child's environment.
@@ -18,25 +18,36 @@ const (
 func Call() string { return os.Getenv(callVariable) }
 
 // serve does what every kind of child needs. start sets the job going, and the parent is told
-// that the child is ready once start has returned. serve does not return.
+// that the child is ready once start has returned. serve returns when the parent calls
+// [Process.End], and the caller must then let the process end.
 func serve(start func(*link)) {
 	link, err := joinLink(os.Getenv(linkVariable))
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "stress: cannot reach the parent process:", err)
 		os.Exit(1)
 	}
-	// A frozen thread keeps its P and would hold up a collection, so have Ps to spare and no collector.
-	runtime.GOMAXPROCS(2 * int(actors))
-	debug.SetMemoryLimit(1<<63 - 1)
-	debug.SetGCPercent(-1)
+	runtime.GOMAXPROCS(2 * int(actors)) // A frozen thread keeps its P, so have some to spare.
+	defer stopGC()()
 
+	link.shared.racesBefore.Store(uint32(raceCount()))
 	start(link)
 	link.shared.ready.Store(1)
 	link.notifyParent()
 
-	// The parent never writes: the read ends when the parent does, however that happens.
+	// The parent never writes: the read ends when the parent closes the pipe, or dies.
 	_, _ = io.Copy(io.Discard, os.Stdin)
-	os.Exit(1)
+	// A clean-up may block on a lock that is stuck. Unlike a kill, Exit still writes out the coverage.
+	time.AfterFunc(time.Duration(link.shared.endLimit.Load()), func() { os.Exit(exitTooSlow) })
+}
+
+// exitTooSlow is the exit code of a child that did not end in the time that it was given.
+const exitTooSlow = 124
+
+// noteRaces lets [Process.Race] know of the races that have been detected so far.
+func (l *link) noteRaces() {
+	if uint32(raceCount()) > l.shared.racesBefore.Load() {
+		l.shared.raced.Store(1)
+	}
 }
 
 // notifyParent tells the parent that something in the shared memory has changed.

@@ -10,13 +10,19 @@ import "sync/atomic"
 
 // shared is the memory that parent and child both map. It holds no pointers.
 type shared struct {
-	ready     atomic.Uint32 // the child is waiting for commands
-	changes   atomic.Uint32 // counts the child's notifications; the parent waits on it
+	ready       atomic.Uint32 // the child is waiting for commands
+	changes     atomic.Uint32 // counts the child's notifications; the parent waits on it
+	endLimit    atomic.Int64  // the time that the child has to end by itself
+	racesBefore atomic.Uint32 // data races that were detected before the child was ready
+	raced       atomic.Uint32 // one has been detected since
+
 	halt      atomic.Uint32 // Loop commands are to stop
-	holders   atomic.Uint32 // one bit for each actor that has the lock
+	holders   atomic.Uint32 // a holderBit for each actor that has the lock
 	overlap   atomic.Uint32 // holders, when it last showed a breach of exclusion
 	begin     atomic.Uint64 // the address of callBegins in the child
 	mailboxes [actors]mailbox
+
+	unexercised text // the lock's methods that no actor calls, one to a line
 }
 
 // A mailbox is one actor's part of the shared memory. Commands are numbered: the parent
@@ -27,13 +33,36 @@ type mailbox struct {
 
 	thread  atomic.Uint32 // the system's id for the actor's thread
 	methods atomic.Uint32 // the set that the actor's side of the lock has
+	reading atomic.Bool   // the actor last took the lock for reading
 	early   atomic.Uint32 // a timed method that gave up before its time
 	laps    atomic.Uint32 // iterations of all Loop commands so far
 	longest atomic.Int64  // the longest wait for the lock in the last Loop
 
-	stackSize atomic.Uint32
-	stack     [8 << 10]byte // the actor's entry in the last stack dump
+	stack text // the actor's entry in the last stack dump
+	panic text // the panic that ended the actor
 }
+
+// A text is a string in shared memory. One that is too long is cut.
+type text struct {
+	size  atomic.Uint32
+	bytes [8 << 10]byte
+}
+
+func (t *text) store(s string) { t.size.Store(uint32(copy(t.bytes[:], s))) }
+func (t *text) load() string   { return string(t.bytes[:t.size.Load()]) }
+
+// The holders of the lock are a set of bits: the writers', and above them the readers'.
+const writerBits = uint32(1)<<actors - 1
+
+func holderBit(a Actor, reading bool) uint32 {
+	if reading {
+		a += actors
+	}
+	return 1 << a
+}
+
+// holderBits returns both of a's bits.
+func holderBits(a Actor) uint32 { return holderBit(a, false) | holderBit(a, true) }
 
 // Where there is no futex, each actor sleeps on the event with its own number, and the parent on this one.
 const parentEvent = int(actors)

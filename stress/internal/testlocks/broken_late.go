@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// tornSlowPath is atomic until it tires of yielding.
+// tornSlowPath is atomic for its first 100 tries, and then tests and sets in two steps.
 type tornSlowPath struct{ yielding }
 
 func (l *tornSlowPath) Lock() {

@@ -32,7 +32,7 @@ func (l *waitingRoom) wakeAll() {
 	futex.WakeAll(&l.wakes)
 }
 
-// registersLate does not look at the lock again after it has signed in.
+// registersLate does not look at the lock again after it has counted itself as a waiter.
 type registersLate struct{ waitingRoom }
 
 func (l *registersLate) Lock() {
@@ -47,7 +47,7 @@ func (l *registersLate) Lock() {
 	}
 }
 
-// looksEarly looks for waiters before it lets go.
+// looksEarly looks for waiters before it releases the lock.
 type looksEarly struct{ waitingRoom }
 
 func (l *looksEarly) Unlock() {

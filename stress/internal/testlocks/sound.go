@@ -70,11 +70,7 @@ func (l *boundedSleep) TryLock() bool { return l.word.CompareAndSwap(free, held)
 
 func (l *boundedSleep) Lock() { _ = l.LockContext(context.Background()) }
 
-func (l *boundedSleep) TryLockFor(d time.Duration) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), d)
-	defer cancel()
-	return l.LockContext(ctx) == nil
-}
+func (l *boundedSleep) TryLockFor(d time.Duration) bool { return within(d, l.LockContext) }
 
 func (l *boundedSleep) LockContext(ctx context.Context) error {
 	for !l.TryLock() {
