@@ -41,11 +41,15 @@ import (
 // A running goroutine may overtake those that sleep, who are woken in order. One
 // that is woken in vain after a millisecond of waiting gets the next turn.
 type Mutex struct {
-	state lockstate.Lock
+	state mutexState
 }
 
 // Lock takes m, waiting for as long as it is held.
 func (m *Mutex) Lock() {
+	if checking {
+		(&contender{m: m}).checkedWait()
+		return
+	}
 	if !atomic.CompareAndSwapUint32(&m.state.Held, lockstate.Free, lockstate.Locked) {
 		m.lockSlow()
 	}
@@ -53,12 +57,18 @@ func (m *Mutex) Lock() {
 
 // TryLock takes m if nobody holds it, and reports whether it did.
 func (m *Mutex) TryLock() bool {
+	if checking {
+		return m.TryLockFor(0)
+	}
 	return atomic.CompareAndSwapUint32(&m.state.Held, lockstate.Free, lockstate.Locked) || m.take(true)
 }
 
 // TryLockFor waits up to d for m, and reports whether it took it. If d is zero
 // or less, it tries once.
 func (m *Mutex) TryLockFor(d time.Duration) bool {
+	if checking {
+		return (&contender{m: m}).checkedWaitFor(d)
+	}
 	return atomic.CompareAndSwapUint32(&m.state.Held, lockstate.Free, lockstate.Locked) || m.tryLockForSlow(d)
 }
 
@@ -67,6 +77,9 @@ func (m *Mutex) TryLockFor(d time.Duration) bool {
 //
 //go:nosplit
 func (m *Mutex) LockContext(ctx context.Context) error {
+	if checking {
+		return (&contender{m: m}).checkedWaitContext(ctx)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -76,10 +89,13 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 	return m.lockContextSlow(ctx)
 }
 
-// AssertHeld panics unless m is locked.
+// AssertHeld panics unless m is locked. With the lockcheck tag, the caller must have locked it.
 func (m *Mutex) AssertHeld() {
 	if m.held() != lockstate.Locked {
 		panic("threadcritical: Mutex.AssertHeld of a mutex that is not locked")
+	}
+	if checking {
+		m.assertHolder("Mutex.AssertHeld")
 	}
 }
 

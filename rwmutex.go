@@ -30,6 +30,10 @@ type RWMutex struct {
 
 // Lock takes rw for writing, waiting for as long as anyone holds it.
 func (rw *RWMutex) Lock() {
+	if checking {
+		rw.writer().checkedWait()
+		return
+	}
 	if race.Enabled || !atomic.CompareAndSwapUint32(&rw.m.state.Held, lockstate.Free, lockstate.Locked) {
 		rw.lockSlow()
 	}
@@ -41,12 +45,18 @@ func (rw *RWMutex) TryLock() bool { return rw.TryLockFor(0) }
 // TryLockFor waits up to d to take rw for writing, and reports whether it did. If d is
 // zero or less, it tries once. If it gives up, the readers behind it go in at once.
 func (rw *RWMutex) TryLockFor(d time.Duration) bool {
+	if checking {
+		return rw.writer().checkedWaitFor(d)
+	}
 	return rw.afterReaders(rw.m.move(lockstate.Free, lockstate.Locked) || rw.writer().waitFor(d))
 }
 
 // LockContext waits to take rw for writing until ctx is done. It returns nil if it took rw,
 // and ctx.Err() if not. If ctx is already done, it does not take even a free lock.
 func (rw *RWMutex) LockContext(ctx context.Context) error {
+	if checking {
+		return rw.writer().checkedWaitContext(ctx)
+	}
 	err := ctx.Err()
 	if err == nil && !rw.m.move(lockstate.Free, lockstate.Locked) {
 		err = rw.writer().waitContext(ctx)
@@ -57,6 +67,10 @@ func (rw *RWMutex) LockContext(ctx context.Context) error {
 
 // RLock takes rw for reading, waiting for as long as a writer holds it or waits for it.
 func (rw *RWMutex) RLock() {
+	if checking {
+		rw.reader().checkedWait()
+		return
+	}
 	// The plain load keeps readers that use the table from writing to this cache line.
 	if race.Enabled || rw.m.state.Held != lockstate.Free || !atomic.CompareAndSwapUint32(&rw.m.state.Held, lockstate.Free, oneReader) {
 		rw.rLockSlow()
@@ -65,16 +79,27 @@ func (rw *RWMutex) RLock() {
 
 // TryRLock takes rw for reading, and reports whether it did. It fails if a writer holds
 // rw, or waits for the readers that do.
-func (rw *RWMutex) TryRLock() bool { return rw.read(trying) }
+func (rw *RWMutex) TryRLock() bool {
+	if checking {
+		return rw.TryRLockFor(0)
+	}
+	return rw.read(trying)
+}
 
 // TryRLockFor waits up to d to take rw for reading, and reports whether it did. If d is
 // zero or less, it tries once.
 func (rw *RWMutex) TryRLockFor(d time.Duration) bool {
+	if checking {
+		return rw.reader().checkedWaitFor(d)
+	}
 	return rw.read(newcomer) || rw.reader().waitFor(d)
 }
 
 // RLockContext is [RWMutex.LockContext] for a reader.
 func (rw *RWMutex) RLockContext(ctx context.Context) error {
+	if checking {
+		return rw.reader().checkedWaitContext(ctx)
+	}
 	if err := ctx.Err(); err != nil || rw.read(newcomer) {
 		return err
 	}
@@ -84,6 +109,9 @@ func (rw *RWMutex) RLockContext(ctx context.Context) error {
 // RUnlock undoes one successful call to take rw for reading. Any goroutine may call it, and it
 // never waits for a waiter. It panics if rw has no reader, and leaves rw as it was.
 func (rw *RWMutex) RUnlock() {
+	if checking {
+		rw.noteRUnlock()
+	}
 	if race.Enabled || rw.m.state.Held != oneReader || !atomic.CompareAndSwapUint32(&rw.m.state.Held, oneReader, lockstate.Free) {
 		rw.rUnlockSlow()
 	}
@@ -92,23 +120,34 @@ func (rw *RWMutex) RUnlock() {
 // Downgrade turns the write lock into a read lock, with no other writer in between, and lets
 // in the readers that wait. It panics if rw is not locked for writing, and leaves rw as it was.
 func (rw *RWMutex) Downgrade() {
+	if checking {
+		rw.noteDowngrade()
+	}
 	if !rw.m.move(lockstate.Locked, oneReader) {
 		panic("threadcritical: RWMutex.Downgrade of a lock that is not locked for writing")
 	}
 	rw.m.answerRequests(readersFirst)
 }
 
-// AssertHeld panics unless rw is locked for writing.
+// AssertHeld panics unless rw is locked for writing. With the lockcheck tag, the caller
+// must have locked it.
 func (rw *RWMutex) AssertHeld() {
 	if rw.m.held() != lockstate.Locked {
 		panic("threadcritical: RWMutex.AssertHeld of a lock that is not locked for writing")
 	}
+	if checking {
+		rw.m.assertHolder("RWMutex.AssertHeld")
+	}
 }
 
-// AssertRHeld panics unless rw is locked, for reading or for writing.
+// AssertRHeld panics unless rw is locked, for reading or for writing. With the lockcheck tag,
+// the caller must be one of those who locked it.
 func (rw *RWMutex) AssertRHeld() {
 	if !rw.hasReader() && rw.m.held() != lockstate.Locked {
 		panic("threadcritical: RWMutex.AssertRHeld of a lock that is not locked")
+	}
+	if checking {
+		rw.m.assertHolder("RWMutex.AssertRHeld")
 	}
 }
 

@@ -16,6 +16,9 @@ const plainRelease = true
 // Unlock releases m. Any goroutine may call it, and it never waits for a waiter.
 // It panics if m is not locked, and leaves m as it was.
 func (m *Mutex) Unlock() {
+	if checking {
+		m.noteUnlock()
+	}
 	if m.state.Held != lockstate.Locked {
 		panic(unlockOfUnlocked)
 	}
@@ -28,6 +31,9 @@ func (m *Mutex) Unlock() {
 // Unlock releases rw from writing. Any goroutine may call it, and it never waits for a
 // waiter. It panics if rw is not locked for writing, and leaves rw as it was.
 func (rw *RWMutex) Unlock() {
+	if checking {
+		rw.m.noteUnlock()
+	}
 	// The conversions stand for rw.m.state, which would put this over the inlining budget.
 	if (*lockstate.Lock)(unsafe.Pointer(rw)).Held != lockstate.Locked {
 		panic(unlockOfUnwritten)

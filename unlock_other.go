@@ -21,6 +21,9 @@ func (m *Mutex) Unlock() { m.unlock(unlockOfUnlocked) }
 func (rw *RWMutex) Unlock() { rw.m.unlock(unlockOfUnwritten) }
 
 func (m *Mutex) unlock(misuse string) {
+	if checking {
+		m.noteUnlock()
+	}
 	if m.held() != lockstate.Locked {
 		panic(misuse)
 	}

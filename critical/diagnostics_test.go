@@ -17,7 +17,7 @@ import (
 
 func awaitWaiters(t *testing.T, s *Section, n int) {
 	t.Helper()
-	testenv.Eventually(t, "the waiters to sleep", func() bool { return len(waiters()[s]) == n })
+	testenv.Eventually(t, "the waiters to sleep", func() bool { return len(waiters()[&s.state.Lock]) == n })
 }
 
 //go:noinline
@@ -48,7 +48,7 @@ func TestStatusShowsTheHolderAtWorkAndTheWaitersInOrder(t *testing.T) {
 		assert.Equal(t, 2, status.Depth)
 		for i, w := range status.Waiters {
 			assert.Equal(t, waiters[i], w.ID)
-			assert.Contains(t, w.Stack, "(*Section).Lock")
+			assert.Regexp(t, `^goroutine .*\n\S+`+t.Name(), w.Stack, "a stack begins at the user's frame")
 		}
 		assert.Empty(t, Deadlocks())
 
@@ -102,7 +102,7 @@ func TestTwoWaitsInOneTickOfTheClockAreToldApart(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		contexts <- ctx
 		awaitWaiters(t, &s, 1)
-		seen[i] = waiters()[&s][0]
+		seen[i] = waiters()[&s.state.Lock][0]
 		assert.Same(t, seen[i].wait, waits()[seen[i].ID].wait)
 		cancel()
 		awaitWaiters(t, &s, 0)

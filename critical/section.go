@@ -28,13 +28,17 @@ import (
 // caller's sections. Go lends one goroutine to foreign threads in turn, so a
 // callback from C must unlock a Section before it returns.
 type Section struct {
-	state lockstate.Section
+	state record.SectionState
 }
 
 // Lock takes s, waiting for as long as another goroutine holds it.
 //
 //go:nosplit
 func (s *Section) Lock() {
+	if record.Checking && s.Depth() == 0 {
+		record.Check(&s.state.Lock, record.Section)
+		defer s.noteFirstLevel(true)
+	}
 	if s.unusual() == 0 {
 		// The id is a call, which costs least after the swap; takeFree would cost a branch.
 		if owner := s.state.Owner(); owner == 0 {
@@ -67,6 +71,9 @@ func (s *Section) TryLockFor(d time.Duration) bool { return s.tryLockFor("TryLoc
 
 //go:nosplit
 func (s *Section) tryLockFor(call string, d time.Duration) bool {
+	if record.Checking && s.Depth() == 0 {
+		defer s.noteFirstLevel(false)
+	}
 	if s.unusual() == 0 && s.takeFree() {
 		s.state.SetOwner(goroutine.Unchecked())
 		return true
@@ -82,6 +89,9 @@ func (s *Section) tryLockFor(call string, d time.Duration) bool {
 // LockContext waits for s until ctx is done. It returns nil if it took a level,
 // and ctx.Err() if not. If ctx is already done it takes none, even for the holder.
 func (s *Section) LockContext(ctx context.Context) error {
+	if record.Checking && s.Depth() == 0 {
+		defer s.noteFirstLevel(false)
+	}
 	err := ctx.Err()
 	if err != nil {
 		return err
@@ -212,6 +222,14 @@ func (s *Section) wait(ctx context.Context, limit waitq.Limit) error {
 type wait struct {
 	lockstate.Request
 	recorder record.Observer
+}
+
+// noteFirstLevel records the caller as the holder, if it has become that. The release
+// is recorded by the Mutex.
+func (s *Section) noteFirstLevel(checked bool) {
+	if s.Depth() != 0 {
+		record.Take(&s.state.Lock, record.Section, checked)
+	}
 }
 
 func (s *Section) deepen(call string) {

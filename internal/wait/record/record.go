@@ -1,10 +1,15 @@
-// Package record keeps, for the diagnostics, a list of the goroutines that sleep
-// waiting for a lock. Waiters add to it, so it has no lock of its own.
+// Package record knows who waits for the locks and, in the lockcheck build, who holds
+// them and in which order they were taken. All diagnostics read it.
+//
+// The list of waits has no lock of its own, because waiters add to it and may be frozen.
+// Without the tag, only Sections use it.
 package record
 
 import (
+	"strconv"
 	"sync/atomic"
 	"time"
+	"unsafe"
 	"weak"
 
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
@@ -23,6 +28,34 @@ const (
 	Reader
 )
 
+// Name says which lock is at address, for reports.
+func (m Mode) Name(address uintptr) string {
+	if address == uintptr(unsafe.Pointer(lockstate.GlobalSection())) {
+		return "the global section"
+	}
+	kind := [...]string{Section: "section", Mutex: "Mutex", Writer: "RWMutex", Reader: "RWMutex"}[m]
+	return kind + " 0x" + strconv.FormatUint(uint64(address), 16)
+}
+
+// Purpose is what follows the name of a lock that is held or wanted in this mode.
+func (m Mode) Purpose() string {
+	return [...]string{Writer: " for writing", Reader: " for reading"}[m]
+}
+
+// A Holder is a goroutine that holds a lock.
+type Holder struct {
+	Goroutine int64
+	Mode      Mode
+	Address   uintptr       // Of the lock.
+	Site      func() string // Says where it took the lock.
+	// HandsOver is true if another goroutine has unlocked for such a holder before.
+	HandsOver bool
+}
+
+// StuckAfter is how long a goroutine may wait for a lock that it took itself before
+// that is reported. Until then, another goroutine is presumed about to unlock it.
+const StuckAfter = 5 * time.Second
+
 // A Wait is one call's wait for a lock. It is never used twice.
 type Wait struct {
 	Lock      *lockstate.Lock
@@ -34,6 +67,12 @@ type Wait struct {
 	// The runtime searches a list of all the weak pointers into a span to add one. Larger objects keep that short.
 	_ [88]byte
 }
+
+// Address returns the address of the lock.
+func (w *Wait) Address() uintptr { return uintptr(unsafe.Pointer(w.Lock)) }
+
+// Name says which lock it is.
+func (w *Wait) Name() string { return w.Mode.Name(w.Address()) }
 
 // An entry leads to its Wait only weakly. Otherwise the lock would always be
 // reachable, and Go's leak profile would never list its waiters.

@@ -1,0 +1,60 @@
+//go:build lockcheck
+
+package record
+
+import (
+	"runtime"
+	"sync/atomic"
+	"weak"
+
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
+)
+
+// Once a lock has been taken, what refers to dead locks is swept after each collection.
+// A cleanup for each lock could fall behind for good; a sweep holds up those who add edges.
+var sweeping atomic.Bool
+
+func dead(lock weak.Pointer[history]) bool { return lock.Value() == nil }
+
+func startSweeping() {
+	race.Disable()
+	first := !sweeping.Load() && !sweeping.Swap(true)
+	race.Enable()
+	if first {
+		sweepAfterCollection()
+	}
+}
+
+func sweepAfterCollection() {
+	runtime.AddCleanup(new(*byte), sweep, struct{}{}) // A tiny object with no pointer might never be freed.
+}
+
+func sweep(struct{}) {
+	order.mu.Lock()
+	defer order.mu.Unlock()
+	order.graph.Prune(dead)
+	for i := range shards {
+		shards[i].sweep()
+	}
+	// Looking at a history keeps it alive through a collection that is under way. The next
+	// sweep is arranged only now, so that a whole collection passes without a look.
+	sweepAfterCollection()
+}
+
+// sweep drops the holds on locks that died locked.
+//
+//go:norace
+func (s *shard) sweep() {
+	lockUnseen(&s.mu)
+	for o := s.owners; o != nil; {
+		k := o.newest
+		for o = o.next; k != nil; {
+			older := k.older
+			if dead(k.lock) {
+				s.remove(k)
+			}
+			k = older
+		}
+	}
+	unlockUnseen(&s.mu)
+}
