@@ -128,7 +128,7 @@ func Reentrant() Option {
 }
 
 // Duration sets the time spent probing, shared among the scenarios. The default is 4 s,
-// or 1.5 s under -short. A run takes up to half as long again if basic schedules remain, and each
+// or 1.5 s under -short. A run may take about twice as long to cover the basic schedules, and each
 // scenario finishes one trial. A violation adds some seconds, to confirm it and to try its replay.
 func Duration(d time.Duration) Option {
 	return func(c *config) error {

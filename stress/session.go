@@ -41,7 +41,7 @@ type session struct {
 func newSession(ctx context.Context, c call, config *config) *session {
 	return &session{
 		supervisor: supervisor{ctx: ctx, call: c, config: config},
-		overtime:   config.duration * 3 / 8,
+		overtime:   config.duration * 3 / 4,
 		results:    map[Scenario]*Result{},
 		faults:     map[Scenario]*fault{},
 	}
@@ -139,7 +139,7 @@ func (s *session) runScenario(scenario Scenario) error {
 	}
 	start, share := time.Now(), scenario.spec().share(s.config.duration, s.weights)
 	d := s.newRunner(scenario, share)
-	d.overtime = max(min(3*share, s.overtime), share/8)
+	d.overtime = max(min(3*share, s.overtime), share/2)
 	err := d.run()
 	s.overtime -= min(max(time.Since(start)-share, 0), d.overtime)
 

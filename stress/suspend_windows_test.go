@@ -25,7 +25,7 @@ const suspensionsPerLock = 1000
 // a thread that is trying to enter.
 func TestHolderCanSuspendAContenderAndCarryOn(t *testing.T) {
 	needFreezing(t)
-	for name, l := range map[string]timedLocker{"Mutex": new(threadcritical.Mutex), "Section": new(critical.Section), "Global": critical.Global()} {
+	for name, l := range map[string]timedLocker{"Mutex": new(threadcritical.Mutex), "RWMutex": new(threadcritical.RWMutex), "Section": new(critical.Section), "Global": critical.Global()} {
 		t.Run(name, func(t *testing.T) { suspendContender(t, l) })
 	}
 }

@@ -170,7 +170,8 @@ func (d *runner) sweepTrial(plan sweepPlan) error {
 		if slices.ContainsFunc(walks, func(w *walk) bool { return !w.stopped() }) {
 			return d.finish(true) // If its call has returned, it may think that it holds the lock.
 		}
-		if time.Since(d.start) > d.share+d.overtime && d.result.Probes > probes+maxSleeps {
+		// A trial that must run after time is up still gets a little, or it would only ever see the first stops.
+		if time.Since(d.start) > d.share+d.overtime && time.Since(first.start) > d.share/8 && d.result.Probes > probes+maxSleeps {
 			return nil
 		}
 		due := plan.due(t, first)

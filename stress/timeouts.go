@@ -24,6 +24,8 @@ func (d *runner) timeouts() error {
 		if err := d.runEach(trials); err != nil {
 			return err
 		}
+		// However long those took, leave half of the time for stepping.
+		d.start = time.Now().Add(-min(time.Since(d.start), d.share/2))
 	}
 	return d.interleaveThenRunFreely()
 }

@@ -106,8 +106,13 @@ func (d *runner) advance(w *walk, linger bool) (err error) {
 	return err
 }
 
-// leap moves w straight to a stop of an earlier walk, and abandons the trial if it goes elsewhere.
+// leap moves w straight to, or to just before, a stop of an earlier walk, and abandons the trial if it goes elsewhere.
 func (w *walk) leap(to tracer.Stop) (err error) {
+	// Aim at the lock's own code. Package context calls sync.Mutex too, and a breakpoint
+	// there could freeze the thread while it holds its context's mutex.
+	if to.Caller != 0 {
+		to.PC = to.Caller
+	}
 	w.stop, err = w.walker.Leap(to)
 	w.record(false)
 	if err == nil && !w.stopped() {

@@ -18,10 +18,11 @@ type namedLock struct {
 func knownLocks() []namedLock {
 	return append([]namedLock{
 		{scoreboard.Lock{Name: "Mutex", New: func() sync.Locker { return new(threadcritical.Mutex) }}, "mutex", true},
+		{scoreboard.Lock{Name: "RWMutex", New: func() sync.Locker { return new(threadcritical.RWMutex) }}, "rwmutex", true},
 		{scoreboard.Lock{Name: "Section", New: func() sync.Locker { return new(critical.Section) }, Reentrant: true}, "section", true},
 		{scoreboard.Lock{Name: "Global", New: func() sync.Locker { return critical.Global() }, Reentrant: true}, "global", true},
 		{scoreboard.SyncMutex, "sync", false},
-		{scoreboard.SyncRWMutex, "sync-rw", false},
+		{scoreboard.SyncRWMutex, "sync-rwmutex", false},
 		{scoreboard.Channel, "channel", false},
 	}, systemLocks()...)
 }

@@ -30,7 +30,8 @@ func (w weighted) LockContext(ctx context.Context) error { return w.Acquire(ctx,
 func (w weighted) Unlock()                               { w.Release(1) }
 
 var goLocks = []scoreboard.Lock{
-	{Name: "threadcritical", New: func() sync.Locker { return new(threadcritical.Mutex) }},
+	{Name: "Mutex", New: func() sync.Locker { return new(threadcritical.Mutex) }},
+	{Name: "RWMutex", New: func() sync.Locker { return new(threadcritical.RWMutex) }},
 	scoreboard.SyncMutex,
 	scoreboard.SyncRWMutex,
 	scoreboard.Channel,
