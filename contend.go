@@ -187,7 +187,7 @@ func (c *contender) outwaitRelease(watched bool) {
 		left = longestStoreDelay
 	}
 	for ; left > 0 && c.m.held() == lockstate.Locked && c.m.wanted() != 0; left -= firstPause {
-		sched.Pause(firstPause)
+		backEnd.pause(firstPause)
 	}
 }
 

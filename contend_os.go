@@ -30,11 +30,12 @@ const (
 // sleeperDue is the time by which the goroutine that sleeps in the OS will be back, or 0.
 var sleeperDue atomic.Int64
 
-// backEnd is a variable so that tests can inject faults into sleeps and wakes.
+// backEnd is a variable so that tests can inject faults into sleeps, wakes and pauses.
 var backEnd = struct {
 	sleep func(s *lockstate.Sleep, seen uint32, limit time.Duration)
 	wake  func(s *lockstate.Sleep)
-}{osSleep, osWake}
+	pause func(time.Duration)
+}{osSleep, osWake, sched.Pause}
 
 // sleepInOS makes one bounded sleep in the OS, if it is this waiter's turn to, and reports
 // whether it was. One that can be cancelled does so only if C may hold the lock.

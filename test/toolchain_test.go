@@ -60,7 +60,7 @@ func TestLockAndUnlockInlineOnAMD64(t *testing.T) {
 func TestUnlockIsAPlainStoreAndThenALoadOnAMD64(t *testing.T) {
 	const (
 		checkHeld  = `CMPL \(\w+\), \$1; `
-		release    = `MOVL \$0, \(\w+\); `
+		release    = `MOVL (\$0|X15), \(\w+\); ` // X15 is always zero.
 		loadWanted = `CMPL 4\(\w+\), \$0; `
 	)
 	t.Run("on its own", func(t *testing.T) {

@@ -5,6 +5,7 @@ package cabi_test
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -76,6 +77,11 @@ func TestGuardLeavesWhenItsScopeEnds(t *testing.T) {
 	side := b.compile("side.o", "-c", "-std=c11", "-Wpedantic", b.cSide())
 	b.cc = need(t, "c++")
 	assert.Equal(t, "1 2 0\n", b.run(b.compile("guard", "-std=c++11", "testdata/guard.cc", side)))
+}
+
+func TestCWaiterNoticesAReleaseThatMissedItsRequest(t *testing.T) {
+	b := newBuilder(t)
+	assert.Equal(t, "noticed the release\n", b.run(b.compile("late", "-I", filepath.Dir(b.cSide()), "testdata/late_release.c")))
 }
 
 func TestFutexCallSuitsA32BitKernel(t *testing.T) {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/threadcritical/threadcritical/critical"
 	"github.com/threadcritical/threadcritical/critical/cabi/internal/ctest"
-	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 	"github.com/threadcritical/threadcritical/internal/wait/record"
@@ -236,30 +235,4 @@ func freezeAndReenter(holder sync.Locker, contenders []ctest.Thread) {
 		contender.Thaw()
 	}
 	holder.Unlock()
-}
-
-// The test plays a release that lingers in the store buffer, and so wakes nobody. A waiter that
-// misses it sleeps for 500 µs. A busy machine can spoil any trial, so it looks for a run of them.
-func TestCWaiterNoticesAReleaseThatMissedItsRequest(t *testing.T) {
-	if runtime.NumCPU() < 2 || runtime.GOOS != "linux" || runtime.GOARCH != "amd64" || locktest.Race {
-		t.Skip("needs two processors, a fine clock, and loads that take nanoseconds")
-	}
-	const inARow = 10
-	lock, noticed := &state.Section.Lock, 0
-	testenv.Eventually(t, "waiters that need no wake", func() bool {
-		atomic.StoreUint32(&lock.Wanted, 0)
-		atomic.StoreUint32(&lock.Held, lockstate.Locked)
-		waiter := ctest.StartWaiting(math.MaxInt64)
-		for atomic.LoadUint32(&lock.Wanted) == 0 {
-		}
-		locktest.Work(300 * time.Nanosecond)
-		atomic.StoreUint32(&lock.Held, lockstate.Free)
-		for start := time.Now(); state.Sleep.Sleepers.Load() != 0 && time.Since(start) < 100*time.Microsecond; {
-		}
-		if noticed++; state.Sleep.Sleepers.Load() != 0 {
-			noticed = 0
-		}
-		waiter.Join()
-		return noticed == inARow
-	})
 }
