@@ -41,7 +41,7 @@ type contender struct {
 
 	// These two last from a wake until the next sleep.
 	entitled  bool // It may take a lock from which newcomers stand back.
-	answering bool // The other waiters depend on it, because a wake was spent on it.
+	answering bool // The other waiters depend on it, because it has their wake, or their request.
 }
 
 // wait takes the lock, unless the limit runs out first.
@@ -55,8 +55,11 @@ func (m *Mutex) contend(c *contender) (took bool) {
 		}
 	}
 	if c.room != nil {
-		if took && c.answering {
+		switch {
+		case took && c.answering:
 			c.passOnAsHolder()
+		case took && c.reading && !c.room.HasParked():
+			m.answerRequests(writersFirst) // Its own may be left, and a reader's release would not look.
 		}
 		c.room.Leave()
 	}
@@ -128,7 +131,6 @@ func (c *contender) sleep() {
 	if !c.sleepInOS() {
 		c.park()
 	}
-	c.woken = c.woken || c.answering
 	if thread != nil {
 		// Nobody may depend on a thread that is about to wait out a suspension.
 		// If one begins after this check, the watchdog sees to the others.
@@ -158,20 +160,22 @@ func (c *contender) park() {
 		c.outwaitRelease(watched)
 	}
 	if !c.mustSleep() {
-		// Others may rely on its request. A writer's release answers that, but a reader's need not.
-		c.answering = w.Withdraw() == waitq.Woken || asks && c.reading
-		c.entitled = c.answering || vacant(c.m.held())
+		woken := w.Withdraw() == waitq.Woken
+		c.woken = c.woken || woken
+		c.answering = woken || asks // Others may rely on its request, which no release is bound to answer.
+		c.entitled = woken || vacant(c.m.held())
 		return
 	}
 	how := w.SleepForLock(&c.limit)
 	c.answering = how == waitq.Woken
+	c.woken = c.woken || c.answering
 	c.entitled = c.answering && !c.behindC() || c.reading && how == waitq.Nudged // See admitReaders.
 }
 
 // ask sets a bit in Wanted. It reports whether the bit is new, so that a release under way may not see it.
 func (c *contender) ask(bit uint32) (missable bool) {
 	bits := bit
-	if c.answering && sched.Now()-c.since >= starvedAfter {
+	if c.woken && sched.Now()-c.since >= starvedAfter {
 		bits |= lockstate.Claim
 	}
 	return bits&^c.m.wanted() != 0 && atomic.OrUint32(&c.m.state.Wanted, bits)&bit == 0
@@ -231,11 +235,14 @@ func (c *contender) giveUp() bool {
 	if c.answering {
 		c.askForSleepers()
 	}
-	if c.tryOnce() {
-		return true
-	}
 	if c.rw != nil && !c.reading {
+		// Closing the lock once more has the last reader clear away this writer's request.
+		if c.rw.write(true) {
+			return true
+		}
 		c.rw.reopen()
+	} else if c.tryOnce() {
+		return true
 	}
 	c.passOnUnused()
 	return false

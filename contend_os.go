@@ -73,7 +73,7 @@ func (c *contender) sleepInOS() bool {
 	sleeperDue.CompareAndSwap(due, 0)
 	// There is no telling a wake from a time-out, so either counts as a wake.
 	c.room.Wakes.Add(1)
-	c.answering, c.entitled = true, true
+	c.woken, c.answering, c.entitled = true, true, true
 	return true
 }
 

@@ -114,6 +114,7 @@ func (rw *RWMutex) write(evenIfReserved bool) bool {
 		switch held := rw.m.held(); {
 		case held&spread != 0:
 			rw.gather()
+		case vacant(held) && evenIfReserved:
 		case held&(lockstate.Locked|lockstate.Reserved|closed) != 0:
 			return false
 		case held >= oneReader:

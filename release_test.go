@@ -5,6 +5,7 @@ package threadcritical
 import (
 	"context"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/wait/managed"
 )
 
 // The test plays an Unlock whose store lingers in the store buffer: the lock turns free two
@@ -53,4 +55,36 @@ func TestWaiterNoticesAReleaseThatMissedItsRequest(t *testing.T) {
 			t.Run(name+" "+call, func(t *testing.T) { lateRelease(t, s.m, func() { take(); s.unlock() }) })
 		}
 	}
+}
+
+// A suspendedThread is asked to stop as it goes to sleep, and stops until resumed is closed.
+type suspendedThread struct{ resumed chan struct{} }
+
+func (suspendedThread) Block()          {}
+func (s suspendedThread) Unblock()      { <-s.resumed }
+func (suspendedThread) Suspended() bool { return true }
+
+func TestWaiterThatFindsTheLockFreeAndIsSuspendedPassesOnItsRequest(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	HoldWatchdog(t)
+	var m Mutex
+	visit := func() {
+		m.Lock()
+		defer m.Unlock()
+	}
+	m.Lock()
+	parked := testenv.Go(visit)
+	testenv.Eventually(t, "a parked waiter", func() bool { return strings.Contains(testenv.Stacks(), "SleepForLock") })
+
+	// From here on, the parked waiter depends on the next one's request.
+	atomic.StoreUint32(&m.state.Wanted, 0)
+	ReplaceBackEnd(t, RealSleep, RealWake)
+	backEnd.pause = func(time.Duration) { atomic.StoreUint32(&m.state.Held, lockstate.Free) }
+	thread := suspendedThread{make(chan struct{})}
+	managed.SetFinder(func() managed.Thread { return thread })
+	defer managed.SetFinder(func() managed.Thread { return nil })
+	suspended := testenv.Go(visit)
+	testenv.Receive(t, "the parked waiter", parked)
+	close(thread.resumed)
+	testenv.Receive(t, "the resumed waiter", suspended)
 }
