@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -48,7 +49,7 @@ func Check(l *lockstate.Lock, mode Mode) (own bool) {
 	if own {
 		h.checkSecondRead(&next)
 	} else if report := h.addEdges(edges, next); report != "" {
-		panic(report)
+		panicWith(report)
 	}
 	return own
 }
@@ -94,10 +95,24 @@ func (h *history) checkSecondRead(next *step) {
 			return
 		}
 		if wait.past(handOverGrace) {
-			panic(fmt.Sprintf("threadcritical: read lock taken twice, which deadlocks if a writer comes in between\n"+
+			panicWith(fmt.Sprintf("threadcritical: read lock taken twice, which deadlocks if a writer comes in between\n"+
 				"  goroutine %d holds %s\n    and wants %s", next.goroutine, &first, next.String()))
 		}
 	}
+}
+
+// panicWith also prints the report if the panic is still under way after [StuckAfter]. Go prints
+// nothing until the deferred calls have run, and one may wait for a lock that the panic left held.
+//
+//go:noinline
+func panicWith(report string) {
+	id := goroutine.ID()
+	time.AfterFunc(StuckAfter, func() {
+		if strings.Contains(goroutine.Stacks()[id], "record.panicWith(") {
+			fmt.Fprintf(os.Stderr, "%s\n  a deferred call has held up this panic for %v\n", report, StuckAfter)
+		}
+	})
+	panic(report)
 }
 
 // ReportIfStuck prints a report unless stop is called within [StuckAfter]. The caller is about to wait
