@@ -117,6 +117,7 @@ func TestUnlockOfAFreeLockPanicsAndLeavesItUsable(t *testing.T) {
 }
 
 func TestMutexTakesAtMostSixteenBytes(t *testing.T) {
+	locktest.SkipUnderLockcheck(t, "a lock is larger")
 	require.LessOrEqual(t, unsafe.Sizeof(threadcritical.Mutex{}), uintptr(16))
 }
 

@@ -33,7 +33,7 @@ func TestTableFollowsGOMAXPROCSUpToItsCapAndAWriteDropsIt(t *testing.T) {
 func TestOnlyReadersThatCollideGetATable(t *testing.T) {
 	var rw threadcritical.RWMutex
 	for range 10_000 {
-		rw.RLock()
+		require.True(t, rw.TryRLockFor(testenv.Patience))
 	}
 	for range 10_000 {
 		rw.RUnlock()

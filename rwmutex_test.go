@@ -48,6 +48,7 @@ func eachRWWait(t *testing.T, test func(t *testing.T, rw *threadcritical.RWMutex
 }
 
 func TestRWMutexTakesAtMostThirtyTwoBytes(t *testing.T) {
+	locktest.SkipUnderLockcheck(t, "a lock is larger")
 	require.LessOrEqual(t, unsafe.Sizeof(threadcritical.RWMutex{}), uintptr(32))
 }
 
@@ -57,7 +58,8 @@ func TestReadersOverlapAndKeepAWriterOut(t *testing.T) {
 		for _, call := range calls {
 			testenv.Finishes(t, call.Name, func() { call.Take(reader) })
 		}
-		for range calls {
+		require.True(t, rw.TryRLock())
+		for range len(calls) + 1 {
 			require.False(t, rw.TryLock())
 			rw.AssertRHeld()
 			testenv.Finishes(t, "RUnlock by another goroutine", rw.RUnlock)

@@ -65,6 +65,7 @@ func TestLastHolderMayResetTheLockWhileAnotherUnlockStillRuns(t *testing.T) {
 }
 
 func TestIdleLockOwnsNoMemoryAfterContention(t *testing.T) {
+	locktest.SkipUnderLockcheck(t, "a lock owns its history")
 	eachOwned(t, func(t *testing.T, kind locktest.Kind) {
 		if !isolateWithFewPs(t) {
 			return

@@ -8,6 +8,7 @@ import (
 
 	"github.com/threadcritical/threadcritical/critical"
 	"github.com/threadcritical/threadcritical/critical/cabi/internal/ctest"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/stress"
 )
@@ -21,6 +22,7 @@ type mixed struct {
 func (m mixed) Side(role stress.Role) sync.Locker { return m.sides[role] }
 
 func TestSuspendGuaranteeHoldsForEveryMixOfSides(t *testing.T) {
+	locktest.SkipUnderLockcheck(t, "a frozen waiter may hold a lock of the record")
 	if testenv.Emulated() {
 		t.Skip("the emulator has no ptrace")
 	}
