@@ -4,12 +4,10 @@ package record
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unique"
 	"weak"
 
@@ -71,9 +69,11 @@ type origin struct {
 }
 
 type edge struct {
+	from         weak.Pointer[history]
 	held, wanted end
 	goroutine    int64
 	outcome      *outcome
+	gone         bool // The lock that was held is. Guarded by order.mu.
 }
 
 // An end is a step, without what the edge has already, and sharing its site with other edges.
@@ -91,7 +91,9 @@ func (e end) String() string {
 }
 
 // Void implements [lockorder.Label].
-func (e *edge) Void() bool { return e.outcome != nil && e.outcome.how.Load() == handedOver }
+func (e *edge) Void() bool { return e.gone || e.handedOver() }
+
+func (e *edge) handedOver() bool { return e.outcome != nil && e.outcome.how.Load() == handedOver }
 
 func (e *edge) mayBeHandedOver() bool {
 	return e.outcome != nil && e.outcome.how.Load() != unlockedByHolder
@@ -126,7 +128,8 @@ func (h *history) addEdgesHere(origins []origin, next *step) string {
 	wanted := next.end()
 	for i := range origins {
 		from := &origins[i]
-		if cycle := h.addEdge(from, &edge{from.end(), wanted, from.goroutine, from.outcome}); cycle != nil {
+		e := &edge{from: from.lock, held: from.end(), wanted: wanted, goroutine: from.goroutine, outcome: from.outcome}
+		if cycle := h.addEdge(e, edgeKey(from.orderID, h.id)); cycle != nil {
 			return describeCycle(cycle)
 		}
 	}
@@ -134,35 +137,35 @@ func (h *history) addEdgesHere(origins []origin, next *step) string {
 }
 
 // addEdge returns the cycle that e closes, once nothing is left that could excuse it.
-func (h *history) addEdge(from *origin, e *edge) []*edge {
-	const collectAfter = time.Millisecond
-	collected := false
-	for wait := startGrace(); !e.Void(); wait.pause() {
-		order.mu.Lock()
-		path := order.graph.Add(from.lock, h.self, e)
-		if path != nil && !collected && wait.past(collectAfter) {
-			// Only a collection shows that a lock on the path has been reset or dropped. With
-			// order.mu held no sweep looks at its history meanwhile, which would keep that alive.
-			runtime.GC()
-			order.graph.Prune(dead)
-			if collected = true; dead(from.lock) {
-				order.mu.Unlock()
+func (h *history) addEdge(e *edge, key pair) []*edge {
+	for {
+		cycle := h.tryEdge(e, key)
+		if cycle == nil || slices.ContainsFunc(cycle, (*edge).likelyHandedOver) {
+			return nil
+		}
+		for wait := startGrace(); ; wait.pause() {
+			settled := wait.past(handOverGrace) || !slices.ContainsFunc(cycle, (*edge).mayBeHandedOver)
+			if slices.ContainsFunc(cycle, (*edge).handedOver) {
 				break
 			}
-			path = order.graph.Add(from.lock, h.self, e)
+			if settled {
+				return cycle
+			}
 		}
-		order.mu.Unlock()
+	}
+}
+
+// tryEdge adds e, unless it is void, or returns the cycle of existing locks that it closes.
+func (h *history) tryEdge(e *edge, key pair) []*edge {
+	order.mu.Lock()
+	defer order.mu.Unlock()
+	for !e.Void() {
+		path := order.graph.Add(e.from, h.self, e)
 		if path == nil {
-			key := edgeKey(from.orderID, h.id)
 			key.slot().Store(uint64(key))
 			break
 		}
-		cycle := append([]*edge{e}, path...)
-		if slices.ContainsFunc(cycle, (*edge).likelyHandedOver) {
-			break
-		}
-		settled := wait.past(handOverGrace) || !slices.ContainsFunc(cycle, (*edge).mayBeHandedOver)
-		if collected && settled && !slices.ContainsFunc(cycle, (*edge).Void) {
+		if cycle := append([]*edge{e}, path...); !markGone(cycle, h) {
 			return cycle
 		}
 	}

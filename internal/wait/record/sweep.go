@@ -4,6 +4,7 @@ package record
 
 import (
 	"runtime"
+	"runtime/metrics"
 	"sync/atomic"
 	"weak"
 
@@ -13,6 +14,19 @@ import (
 // Once a lock has been taken, what refers to dead locks is swept after each collection.
 // A cleanup for each lock could fall behind for good; a sweep holds up those who add edges.
 var sweeping atomic.Bool
+
+// A look at a history keeps it alive through a collection that is under way, even if its
+// lock is freed. This says which histories that may have happened to. Guarded by order.mu.
+var lastSweep struct {
+	collections uint64 // Completed before it began.
+	lastID      uint32
+}
+
+func collections() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
 
 func dead(lock weak.Pointer[history]) bool { return lock.Value() == nil }
 
@@ -32,12 +46,13 @@ func sweepAfterCollection() {
 func sweep(struct{}) {
 	order.mu.Lock()
 	defer order.mu.Unlock()
+	lastSweep.collections = collections()
 	order.graph.Prune(dead)
 	for i := range shards {
 		shards[i].sweep()
 	}
-	// Looking at a history keeps it alive through a collection that is under way. The next
-	// sweep is arranged only now, so that a whole collection passes without a look.
+	lastSweep.lastID = lastID.Load()
+	// Arranged only now, so that a whole collection passes without a look.
 	sweepAfterCollection()
 }
 
