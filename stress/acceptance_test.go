@@ -47,7 +47,7 @@ func TestAcceptanceBrokenLockIsCaughtByADefaultRun(t *testing.T) {
 		require.NoError(t, err)
 		result, _ := report.Result(s.Breaks)
 		require.Equal(t, stress.Violated, result.Verdict, "%v", result)
-		t.Log("took", time.Since(start), result)
+		t.Logf("took %v; found at probe %d: %v", time.Since(start), result.Probes, result)
 	})
 }
 

@@ -128,8 +128,9 @@ func Reentrant() Option {
 }
 
 // Duration sets the time spent probing, shared among the scenarios. The default is 4 s,
-// or 1.5 s under -short. A run may take about twice as long to cover the basic schedules, and each
-// scenario finishes one trial. A violation adds some seconds, to confirm it and to try its replay.
+// or 1.5 s under -short. A run may take twice as long to cover the basic schedules, or on a
+// very busy machine several times as long, and each scenario finishes one trial.
+// A violation adds some seconds, to confirm it and to try its replay.
 func Duration(d time.Duration) Option {
 	return func(c *config) error {
 		if d <= 0 || d > maxDuration {

@@ -49,7 +49,15 @@ func (l *unorderedReaders) RUnlock() {
 	l.Unlock()
 }
 
+// needPlainBuild skips a test of the race detector under coverage, whose atomic counters order the threads.
+func needPlainBuild(t *testing.T) {
+	if testing.CoverMode() != "" {
+		t.Skip("coverage counters hide races")
+	}
+}
+
 func TestDataRaceIsReportedOnceWithTheDetectorsText(t *testing.T) {
+	needPlainBuild(t)
 	for name, c := range map[string]struct {
 		newLock func() sync.Locker
 		text    string
@@ -72,6 +80,7 @@ func TestDataRaceIsReportedOnceWithTheDetectorsText(t *testing.T) {
 }
 
 func TestUsersRaceOptionsDoNotHideTheReport(t *testing.T) {
+	needPlainBuild(t)
 	t.Setenv("GORACE", "halt_on_error=1 log_path="+t.TempDir()+"/log")
 	v := violation(t, func() sync.Locker { return new(writesAfterRelease) }, stress.Exclusion)
 	assert.True(t, v.Race, "%v", v)

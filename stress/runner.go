@@ -89,6 +89,20 @@ func (d *runner) run() error {
 // maxIdleTrials is how many trials may pass, after time is up, in the hope of a first probe.
 const maxIdleTrials = 20
 
+// On a busy machine a trial can take fifty times as long, and a pass after a dozen would mean little.
+// So while basic schedules remain, a scenario runs one trial for each slowTrial of its share, even
+// past its overtime, for up to maxStretch shares more.
+const (
+	slowTrial  = 8 * time.Millisecond
+	maxStretch = 5
+)
+
+// mayGoOn reports whether unfinished basic schedules may go on, when the time for them ended late ago.
+func (d *runner) mayGoOn(late time.Duration) bool {
+	tooFew := d.config.replay == nil && d.trials < int(d.share/slowTrial)
+	return late < d.overtime || tooFew && late < d.overtime+maxStretch*d.share
+}
+
 // repeat runs trials for the given part of the scenario's time. While unfinished, if not
 // nil, reports that basic cases remain, it goes on into overtime.
 func (d *runner) repeat(until time.Duration, unfinished func() bool, runOne func() error) error {
@@ -96,7 +110,7 @@ func (d *runner) repeat(until time.Duration, unfinished func() bool, runOne func
 	for n, before := 0, checked(); ; n++ {
 		elapsed := time.Since(d.start)
 		wanted := checked() == before && n < maxIdleTrials || d.trials < d.minTrials ||
-			unfinished != nil && unfinished() && elapsed < until+d.overtime
+			unfinished != nil && unfinished() && d.mayGoOn(elapsed-until)
 		if elapsed >= until && !wanted {
 			if unfinished != nil && unfinished() && d.config.replay == nil {
 				d.remark("time ran out before the basic schedules were done")

@@ -96,16 +96,17 @@ func (d *runner) sweep() error {
 	if len(pairings) > 1 && d.config.replay == nil {
 		d.minTrials = 2 * len(pairings) // Each is probed asleep and awake, however short the time.
 	}
-	// A reader behind a writer gives one probe a trial, so it gets every other trial once the basic plans are done.
+	// A reader behind a writer gives one probe a trial, so its stops are finished off after the first two plans.
 	behindWriter := slices.IndexFunc(pairings, pairing.behindWriter)
 	err := d.repeat(d.share, func() bool { return next < basic }, func() error {
-		pattern := next
-		if r := d.config.replay; r != nil {
+		pattern, extra := next, next >= 2*len(pairings) && d.stopsBehindWriter > 0
+		switch r := d.config.replay; {
+		case r != nil:
 			pattern = r.pattern
-		} else if next >= basic && behindWriter >= 0 && next%2 == 0 {
-			pattern = basic + behindWriter
-		} else if next >= basic {
-			pattern = basic + next/2%len(pairings)
+		case extra:
+			pattern = len(pairings) + behindWriter
+		case next >= basic:
+			pattern = basic + next%len(pairings)
 		}
 		d.trial.replay.pattern = pattern
 		plan := d.planSweep(pattern/len(pairings), pairings[pattern%len(pairings)])
@@ -114,7 +115,7 @@ func (d *runner) sweep() error {
 			runOne = d.probeBehindWriter
 		}
 		err := runOne(plan)
-		if !errors.Is(err, errAbandoned) || d.tolerated > 1 && !errors.Is(err, errRepeat) {
+		if !extra && (!errors.Is(err, errAbandoned) || d.tolerated > 1 && !errors.Is(err, errRepeat)) {
 			next++
 		}
 		return err
@@ -171,7 +172,7 @@ func (d *runner) sweepTrial(plan sweepPlan) error {
 			return d.finish(true) // If its call has returned, it may think that it holds the lock.
 		}
 		// A trial that must run after time is up still gets a little, or it would only ever see the first stops.
-		if time.Since(d.start) > d.share+d.overtime && time.Since(first.start) > d.share/8 && d.result.Probes > probes+maxSleeps {
+		if !d.mayGoOn(time.Since(d.start)-d.share) && time.Since(first.start) > d.share/8 && d.result.Probes > probes+maxSleeps {
 			return nil
 		}
 		due := plan.due(t, first)
@@ -208,6 +209,9 @@ func (d *runner) probeBehindWriter(plan sweepPlan) error {
 	const witness = child.Bystander2
 	d.trial.quiet = plan.quiet
 	plan.bystanders, plan.ahead = 2, false
+	// The round is over unless this trial gets as far as a new stop.
+	skip := d.stopsBehindWriter
+	d.stopsBehindWriter = 0
 	err := d.do(child.Holder, reading.lock())
 	if err == nil {
 		err = d.begin(child.Bystander, lockAndUnlock)
@@ -232,7 +236,8 @@ func (d *runner) probeBehindWriter(plan sweepPlan) error {
 	first, distinct := walks[0], 0
 	for first.stopped() && !first.asleep() && first.steps < maxSweepSteps && !d.atReplayedStop(first) {
 		if first.novel && !plan.quiet && d.config.replay == nil {
-			if distinct++; distinct > d.stopsBehindWriter {
+			if distinct++; distinct > skip {
+				d.stopsBehindWriter = distinct
 				break
 			}
 		}
@@ -245,10 +250,8 @@ func (d *runner) probeBehindWriter(plan sweepPlan) error {
 	}
 	// The witness may only be slow, so a stall counts only in a trial that has waited long for it.
 	first.doubtful = first.doubtful || !d.careful
-	if err = d.probe(plan, walks); !plan.quiet && !errors.Is(err, errRepeat) {
-		if d.stopsBehindWriter++; distinct < d.stopsBehindWriter {
-			d.stopsBehindWriter = 0
-		}
+	if err = d.probe(plan, walks); errors.Is(err, errRepeat) {
+		d.stopsBehindWriter = skip
 	}
 	return err
 }

@@ -24,7 +24,7 @@ import (
 	"github.com/threadcritical/threadcritical/internal/testkit/scoreboard"
 )
 
-// Their C memory is never freed: it is a few bytes a trial, in a child that is soon killed.
+// Their C memory is never freed: it is a few bytes a trial, in a child that soon ends.
 var nativeLocks = []scoreboard.Lock{
 	{Name: "glibc", New: func() sync.Locker { return new(nativelock.Mutex) }},
 	{Name: "nsync", New: newNsync},
