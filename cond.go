@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 	"github.com/threadcritical/threadcritical/internal/wait/waitq"
@@ -26,7 +27,7 @@ type Cond struct {
 	L sync.Locker
 
 	waiters atomic.Pointer[waitq.Queue] // Each Broadcast takes the queue away, so it reaches nobody later.
-	self    atomic.Pointer[Cond]        // To notice a copy.
+	address atomic.Uintptr              // To notice a copy. A pointer would be a cycle, which keeps a finalizer from running.
 }
 
 // NewCond returns a Cond that uses l.
@@ -120,7 +121,8 @@ func (c *Cond) abandon(w *waitq.Waiter, how *waitq.Outcome) {
 }
 
 func (c *Cond) checkCopy(call string) {
-	if c.self.Load() != c && !c.self.CompareAndSwap(nil, c) && c.self.Load() != c {
+	address := uintptr(unsafe.Pointer(c))
+	if c.address.Load() != address && !c.address.CompareAndSwap(0, address) && c.address.Load() != address {
 		panic("threadcritical: Cond." + call + " on a Cond that was copied")
 	}
 }

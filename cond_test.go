@@ -336,3 +336,23 @@ func TestSignalDuringABroadcastReachesALatecomer(t *testing.T) {
 		testenv.Receive(t, "every waiter", done)
 	}
 }
+
+//go:noinline
+func growStack(levels int) byte {
+	var frame [1024]byte
+	if levels > 0 {
+		frame[levels] = growStack(levels - 1)
+	}
+	return frame[0]
+}
+
+func TestCondIsNotTakenForACopyWhenItsStackMoves(t *testing.T) {
+	testenv.Finishes(t, "the calls", func() {
+		var signalled, broadcast threadcritical.Cond
+		for range 2 {
+			signalled.Signal()
+			broadcast.Broadcast()
+			growStack(100)
+		}
+	})
+}

@@ -59,7 +59,7 @@ func (m *Mutex) contend(c *contender) (took bool) {
 		case took && c.answering:
 			c.passOnAsHolder()
 		case took && c.reading && !c.room.HasParked():
-			m.answerRequests(writersFirst) // Its own may be left, and a reader's release would not look.
+			m.answerRequests(writersFirst) // Clears this reader's request, which its RUnlock would not.
 		}
 		c.room.Leave()
 	}
@@ -84,7 +84,7 @@ func (c *contender) waitContext(ctx context.Context) error {
 	took, err := c.wait(), ctx.Err()
 	switch { // Cancellation wins a tie. The release passes the wake on.
 	case !took && err == nil:
-		return context.DeadlineExceeded // A Request's own.
+		return context.DeadlineExceeded // The limit of a lockstate.Request ran out.
 	case took && err != nil && c.reading:
 		c.rw.rUnlockSlow() // Not RUnlock: the lockcheck build has yet to hear of this reader.
 	case took && err != nil:
@@ -96,7 +96,7 @@ func (c *contender) waitContext(ctx context.Context) error {
 func (c *contender) try() bool {
 	switch {
 	case c.reading && c.entitled:
-		return c.rw.read(woken)
+		return c.rw.read(admitted)
 	case c.reading:
 		return c.rw.read(newcomer)
 	case c.rw != nil:
@@ -160,22 +160,24 @@ func (c *contender) park() {
 		c.outwaitRelease(watched)
 	}
 	if !c.mustSleep() {
-		woken := w.Withdraw() == waitq.Woken
-		c.woken = c.woken || woken
-		c.answering = woken || asks // Others may rely on its request, which no release is bound to answer.
-		c.entitled = woken || vacant(c.m.held())
+		hasWake := w.Withdraw() == waitq.Woken
+		c.woken = c.woken || hasWake
+		c.answering = hasWake || asks // Others may rely on its request, which no release is bound to answer.
+		c.entitled = hasWake || vacant(c.m.held())
 		return
 	}
 	how := w.SleepForLock(&c.limit)
 	c.answering = how == waitq.Woken
 	c.woken = c.woken || c.answering
-	c.entitled = c.answering && !c.behindC() || c.reading && how == waitq.Nudged // See admitReaders.
+	c.entitled = c.answering && !c.behindC() || c.reading && how == waitq.Nudged // See nudgeReaders.
 }
+
+func (c *contender) starved() bool { return sched.Now()-c.since >= starvedAfter }
 
 // ask sets a bit in Wanted. It reports whether the bit is new, so that a release under way may not see it.
 func (c *contender) ask(bit uint32) (missable bool) {
 	bits := bit
-	if c.woken && sched.Now()-c.since >= starvedAfter {
+	if c.woken && c.starved() {
 		bits |= lockstate.Claim
 	}
 	return bits&^c.m.wanted() != 0 && atomic.OrUint32(&c.m.state.Wanted, bits)&bit == 0
@@ -199,7 +201,7 @@ func (c *contender) outwaitRelease(watched bool) {
 func (c *contender) mustSleep() bool {
 	held := c.m.held()
 	if vacant(held) {
-		// Kept for somebody who has been woken. If nobody has, it is anybody's.
+		// A reserved or closed lock is kept for a woken waiter. If there is none, this waiter may take it.
 		return held != lockstate.Free && c.room.Answering.Load()
 	}
 	return held&(lockstate.Locked|closed) != 0
@@ -208,7 +210,7 @@ func (c *contender) mustSleep() bool {
 // passOnAsHolder sees to it that the other waiters get their wake.
 func (c *contender) passOnAsHolder() {
 	if c.reading {
-		c.rw.admitReaders(c.room)
+		c.rw.admitReaders(c.room, c.starved())
 		return
 	}
 	c.askForSleepers()
@@ -236,7 +238,7 @@ func (c *contender) giveUp() bool {
 		c.askForSleepers()
 	}
 	if c.rw != nil && !c.reading {
-		// Closing the lock once more has the last reader clear away this writer's request.
+		// Unlike TryLock, write marks the lock as awaited, so that the last reader clears this writer's request.
 		if c.rw.write(true) {
 			return true
 		}

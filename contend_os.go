@@ -71,9 +71,10 @@ func (c *contender) sleepInOS() bool {
 	}
 	sleep.Sleepers.Add(^uint32(0))
 	sleeperDue.CompareAndSwap(due, 0)
-	// There is no telling a wake from a time-out, so either counts as a wake.
+	// It may have absorbed another sleeper's wake, or outlasted a reservation for a frozen one.
 	c.room.Wakes.Add(1)
-	c.woken, c.answering, c.entitled = true, true, true
+	c.answering, c.entitled = true, true
+	c.woken = c.woken || sleep.Generation.Load() != seen
 	return true
 }
 

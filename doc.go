@@ -1,6 +1,6 @@
-// Package threadcritical provides a mutex and a condition variable whose waits
-// can time out or be cancelled, and which keep working while their waiters are
-// suspended.
+// Package threadcritical provides a [Mutex], an [RWMutex] and a [Cond] that drop in
+// for those of package sync. Their waits can time out or be cancelled, and they
+// keep working while their waiters are suspended.
 //
 // For a reentrant lock, and for the one global section, see package
 // [github.com/threadcritical/threadcritical/critical].

@@ -39,6 +39,16 @@ func TableSlots(rw *RWMutex) int {
 	return 0
 }
 
+// WatchdogIsAskedAbout reports whether a request to the watchdog, which must be held, is for m.
+func WatchdogIsAskedAbout(m *Mutex) bool {
+	for request := watchdog.requests.Load(); request != nil; request = request.next.Load() {
+		if request.room == m.state.Room() {
+			return true
+		}
+	}
+	return false
+}
+
 // HoldWatchdog keeps the watchdog from its work, and so from hiding a lost wake,
 // until release is called or the test ends.
 func HoldWatchdog(tb testing.TB) (release func()) {

@@ -1,6 +1,8 @@
 package threadcritical
 
 import (
+	"math"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/threadcritical/threadcritical/internal/goruntime/race"
@@ -26,13 +28,13 @@ const (
 // Readers order nothing among themselves, so their steps are hidden from the race detector.
 // It is told instead that they come after the last writer, and before the next.
 
-// A standing says which locks a reader may enter.
+// A standing is how far a reader may ignore the waiters that it would overtake.
 type standing uint8
 
 const (
-	newcomer standing = iota // One that is neither closed nor reserved.
-	trying                   // Also any vacant one, since the waiter that it is kept for may be frozen.
-	woken                    // Any without a writer: it has waited its turn.
+	newcomer standing = iota // Stands back from a closed or reserved lock.
+	trying                   // Enters a vacant lock anyway, since the waiter that it is kept for may be frozen.
+	admitted                 // Has waited its turn, and stands back only from a writer that holds the lock.
 )
 
 // read takes rw for reading if the reader's standing allows, and reports whether it did.
@@ -47,7 +49,7 @@ func (rw *RWMutex) read(as standing) bool {
 		switch {
 		case vacant(held) && (held == lockstate.Free || as != newcomer):
 			next = oneReader
-		case held == lockstate.Locked || held&(closed|lockstate.Reserved) != 0 && as != woken:
+		case held == lockstate.Locked || held&(closed|lockstate.Reserved) != 0 && as != admitted:
 			race.Enable()
 			return false
 		case held >= maxReaders*oneReader:
@@ -129,31 +131,43 @@ func (rw *RWMutex) write(evenIfReserved bool) bool {
 // reopen lets in the readers behind a writer that gives up, unless another writer is parked.
 // One that is awake closes the lock again by itself.
 func (rw *RWMutex) reopen() {
-	room := rw.m.state.Room()
-	if room != nil && !room.Back.Empty() {
+	if room := rw.m.state.Room(); room != nil && !room.Back.Empty() {
 		return
 	}
-	if room != nil {
-		watch(room) // In case the caller is frozen before its wake.
+	held := rw.m.held()
+	for held&closed != 0 && !rw.m.move(held, held&^closed) {
+		held = rw.m.held()
 	}
-	for held := rw.m.held(); held&closed != 0; held = rw.m.held() {
-		if rw.m.move(held, held&^closed) {
-			// A waiter joins the queue and then looks at closed, the reverse of this order.
-			if room = rw.m.state.Room(); room != nil {
-				wakeFromWaiter(room)
+	// A waiter joins the queue and then looks at closed, the reverse of this order.
+	if room := rw.m.state.Room(); held&closed != 0 && room != nil && room.HasParked() {
+		go func() { // As in wakeFromWaiter.
+			// A writer in Front has waited longer than the readers. One that is in Back by now has not.
+			if room.Front.Empty() {
+				nudgeReaders(room)
 			}
-			return
-		}
+			wakeOne(room, writersFirst)
+		}()
 	}
 }
 
-// admitReaders is called by a woken reader once it is inside, when the others are sure to get
-// in too. Then it wakes a writer, who will close the lock to any that come later.
-func (rw *RWMutex) admitReaders(room *lockstate.Room) {
+// admitReaders is called by a woken reader once it is inside. It lets in the other readers,
+// and wakes a writer, who will close the lock to any that come later.
+func (rw *RWMutex) admitReaders(room *lockstate.Room, starved bool) {
 	atomic.StoreUint32(&rw.m.state.Wanted, 0) // These wakes answer every request so far.
-	// Counted, so as not to chase readers that come back.
-	for n := room.Users.Load(); n > 0 && room.Readers.Wake(waitq.Nudged); {
-		n--
-	}
+	nudged := nudgeReaders(room)
 	wakeOne(room, writersFirst)
+	// If the caller left before the others ran, that writer would send them back to sleep.
+	// So when they are starved, it stays for as long as they keep coming in.
+	for waiting := int32(math.MaxInt32); nudged && starved && room.Users.Load() < waiting; runtime.Gosched() {
+		waiting = room.Users.Load()
+	}
+}
+
+// nudgeReaders gives every parked reader its turn, and reports whether there was one.
+func nudgeReaders(room *lockstate.Room) (nudged bool) {
+	// Counted, so as not to chase readers that come back.
+	for n := room.Users.Load(); n > 0 && room.Readers.Wake(waitq.Nudged); n-- {
+		nudged = true
+	}
+	return nudged
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/threadcritical/threadcritical/internal/goruntime/race"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
@@ -33,8 +34,10 @@ type readerTable struct {
 	shift      uint32
 	slots      []readerSlot
 
-	// Those who are gathering it, plus one until that is done. It keeps its place in the lock
-	// until then, so that a gatherer who stalled cannot mistake a later table's spread bit for its own.
+	owner uintptr // The lock's address, since a copy of an idle lock has the same table pointer.
+
+	// One for the lock until the table has been gathered, and one for each call in gather. The lock can get
+	// no other table before this falls to 0, so a stalled gatherer cannot clear a later table's spread bit.
 	users lockstate.Refs
 }
 
@@ -48,7 +51,17 @@ func (rw *RWMutex) openTable() *readerTable {
 	if race.Enabled {
 		return nil // The detector would take the table's publication for an order among readers.
 	}
-	return rw.table.Load()
+	if t := rw.table.Load(); t != nil && t.owner == uintptr(unsafe.Pointer(rw)) {
+		return t
+	}
+	return nil
+}
+
+func (rw *RWMutex) newTable() *readerTable {
+	order := bits.Len(uint(min(slotsPerP*runtime.GOMAXPROCS(0), maxSlots) - 1))
+	t := &readerTable{shift: uint32(32 - order), slots: make([]readerSlot, 1<<order), owner: uintptr(unsafe.Pointer(rw))}
+	t.users.Store(1)
+	return t
 }
 
 func (t *readerTable) own() *readerSlot {
@@ -62,7 +75,7 @@ func (t *readerTable) tryEnter() bool {
 	return n&slotClosed == 0 && t.multiplier.Load() != 0 && slot.count.CompareAndSwap(n, n+oneInSlot)
 }
 
-// enter persists where tryEnter collides, and now and then deals the slots anew.
+// enter persists where tryEnter collides, and now and then sends every stack to another slot.
 func (t *readerTable) enter() bool {
 	for !t.tryEnter() {
 		if t.multiplier.Load() == 0 || t.own().count.Load()&slotClosed != 0 {
@@ -112,9 +125,7 @@ func (rw *RWMutex) maybeSpread() {
 
 // spreadOut gives rw a table, unless a writer waits. Preconditions: the caller is a reader.
 func (rw *RWMutex) spreadOut() {
-	order := bits.Len(uint(min(slotsPerP*runtime.GOMAXPROCS(0), maxSlots) - 1))
-	t := &readerTable{shift: uint32(32 - order), slots: make([]readerSlot, 1<<order)}
-	t.users.Store(1)
+	t := rw.newTable()
 	if !rw.table.CompareAndSwap(nil, t) {
 		return
 	}
@@ -129,20 +140,33 @@ func (rw *RWMutex) spreadOut() {
 
 // gather seals the table, if there is one, and moves its readers to the lock's word.
 func (rw *RWMutex) gather() {
-	t := rw.openTable()
-	if t == nil || !t.users.TryAdd() {
+	if race.Enabled {
 		return
 	}
-	for held := rw.m.held(); held&spread != 0; held = rw.m.held() {
-		var readers uint32
-		for i := range t.slots {
-			readers += t.slots[i].count.Or(slotSealed) / oneInSlot
+	t := rw.table.Load()
+	for ; t != nil && (t != rw.openTable() || !t.users.TryAdd()); t = rw.table.Load() {
+		if rw.m.held()&spread == 0 {
+			return
 		}
+		// If t is still there, rw is a copy of an idle lock, and has no readers in it.
+		rw.table.CompareAndSwap(t, rw.newTable())
+	}
+	if t == nil {
+		return
+	}
+	defer rw.letGo(t)
+	if rw.m.held()&spread == 0 {
+		return
+	}
+	var readers uint32
+	for i := range t.slots {
+		readers += t.slots[i].count.Or(slotSealed) / oneInSlot
+	}
+	for held := rw.m.held(); held&spread != 0; held = rw.m.held() {
 		if rw.m.move(held, held-spread+readers*oneReader) {
 			rw.letGo(t)
 		}
 	}
-	rw.letGo(t)
 }
 
 func (rw *RWMutex) letGo(t *readerTable) {

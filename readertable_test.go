@@ -3,6 +3,7 @@
 package threadcritical_test
 
 import (
+	"reflect"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -103,5 +104,25 @@ func TestWritersExcludeReadersWhileTablesComeAndGo(t *testing.T) {
 	close(handed)
 	testenv.Receive(t, "the unlocker", unlocker)
 	require.Zero(t, overlaps.Load())
+	locktest.RequireAtRest(t, &rw)
+}
+
+func TestCopyOfAnIdleLockDoesNotUseItsTable(t *testing.T) {
+	var rw, duplicate threadcritical.RWMutex
+	assign := func(to, from *threadcritical.RWMutex) { reflect.ValueOf(to).Elem().Set(reflect.ValueOf(from).Elem()) }
+	rw.RLock()
+	threadcritical.SpreadOut(&rw)
+	rw.RUnlock()
+	var saved threadcritical.RWMutex
+	assign(&duplicate, &rw)
+	assign(&saved, &rw)
+
+	duplicate.RLock()
+	require.True(t, locktest.IsFree(&rw))
+	require.False(t, locktest.IsFree(&duplicate))
+	duplicate.RUnlock()
+	locktest.RequireAtRest(t, &duplicate)
+
+	assign(&rw, &saved) // Its table has been gathered since.
 	locktest.RequireAtRest(t, &rw)
 }

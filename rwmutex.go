@@ -126,6 +126,9 @@ func (rw *RWMutex) Downgrade() {
 	if !rw.m.move(lockstate.Locked, oneReader) {
 		panic("threadcritical: RWMutex.Downgrade of a lock that is not locked for writing")
 	}
+	if room := rw.m.state.Room(); room != nil {
+		nudgeReaders(room)
+	}
 	rw.m.answerRequests(readersFirst)
 }
 

@@ -315,3 +315,72 @@ func TestCondWorksWithTheReadSide(t *testing.T) {
 		})
 	}
 }
+
+func TestWriterThatGivesUpAndRetriesAtOnceStillLetsReadersIn(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // So that it parks again before any other runs.
+	eachRWWait(t, func(t *testing.T, rw *threadcritical.RWMutex, reader locktest.Lock, take func(locktest.Lock)) {
+		threadcritical.HoldWatchdog(t)
+		rw.RLock()
+		ctx, cancel := context.WithCancel(t.Context())
+		writer := locktest.GoAsleep(t, func() {
+			assert.Error(t, rw.LockContext(ctx))
+			locktest.Visit(rw, take)
+		})
+		readers := rendezvous(t, reader, 2, take)
+		cancel()
+		testenv.Receive(t, "the readers", readers)
+		rw.RUnlock()
+		testenv.Receive(t, "the writer", writer)
+	})
+}
+
+// wakeInVain sends the one waiter of rw, a writer, to the front of the queue. The caller holds rw.
+func wakeInVain(t *testing.T, rw *threadcritical.RWMutex, writer *locktest.Thread, retake func() bool) {
+	writer.Freeze()
+	rw.Unlock()
+	testenv.Eventually(t, "the writer's wake", writer.Stopped)
+	require.True(t, retake())
+	writer.Resume()
+	locktest.AwaitWaiters(t, rw, 1)
+}
+
+func TestDowngradeLetsInReadersAheadOfAWriterThatWasWokenInVain(t *testing.T) {
+	eachRWWait(t, func(t *testing.T, rw *threadcritical.RWMutex, reader locktest.Lock, take func(locktest.Lock)) {
+		threadcritical.HoldWatchdog(t)
+		rw.Lock()
+		writer := locktest.Start(t, func() { locktest.Visit(rw, take) })
+		locktest.AwaitWaiters(t, rw, 1)
+		wakeInVain(t, rw, writer, rw.TryLock)
+		readers := rendezvous(t, reader, 2, take)
+		rw.Downgrade()
+		testenv.Receive(t, "the readers", readers)
+		rw.RUnlock()
+		testenv.Receive(t, "the writer", writer.Done)
+	})
+}
+
+func TestStarvedReadersGoInTogether(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const readers = 1000
+	var (
+		rw     threadcritical.RWMutex
+		stop   atomic.Bool
+		writes atomic.Int32
+	)
+	rw.Lock()
+	read := locktest.Crowd(readers, func(int) { locktest.Visit(locktest.ReadSide(&rw), locktest.Lock.Lock) })
+	written := locktest.Crowd(2, func(int) {
+		for ; !stop.Load(); rw.Unlock() {
+			rw.Lock()
+			writes.Add(1)
+			time.Sleep(time.Millisecond)
+		}
+	})
+	locktest.AwaitWaiters(t, &rw, readers+2)
+	time.Sleep(longEnoughToStarve)
+	rw.Unlock()
+	testenv.Receive(t, "the readers", read)
+	assert.Less(t, writes.Load(), int32(readers/2), "they went in one or two at a time")
+	stop.Store(true)
+	testenv.Receive(t, "the writers", written)
+}

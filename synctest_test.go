@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -174,4 +175,17 @@ func TestLockContextThatNothingCanEndIsABubblesDeadlock(t *testing.T) {
 			}), "deadlock")
 		})
 	}
+}
+
+// A rescue from outside could reach them only when the bubble's clock next moved.
+func TestWatchdogLeavesABubblesWaitersAlone(t *testing.T) {
+	threadcritical.HoldWatchdog(t) // It counts as running.
+	locktest.Bubble(t, func(t *testing.T) {
+		var m threadcritical.Mutex
+		m.Lock()
+		done := testenv.Go(func() { assert.False(t, m.TryLockFor(time.Second)) })
+		synctest.Wait()
+		assert.False(t, threadcritical.WatchdogIsAskedAbout(&m))
+		<-done
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
 	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
@@ -14,7 +15,8 @@ import (
 //
 // Its callers may be frozen at any instruction, so they claim nothing. Only the
 // watchdog marks a room as watched and itself as running; surplus requests and
-// surplus watchdogs are dropped.
+// surplus watchdogs are dropped. What it shares with them is hidden from the race
+// detector, which would otherwise take the waiters of different locks to be ordered.
 var watchdog struct {
 	requests atomic.Pointer[watchRequest]
 	running  atomic.Bool
@@ -40,29 +42,31 @@ const (
 
 type watchRequest struct {
 	room *lockstate.Room
-	next *watchRequest
+	next atomic.Pointer[watchRequest]
 }
 
-// watch has the watchdog look at room. It reports false if none can be started: one
-// started in a synctest bubble would run on its clock, and keep it from ending.
+// watch has the watchdog look at room, and reports whether it will. Not so from a synctest bubble:
+// a watchdog started there would run on its clock, and one outside cannot wake all its waiters.
 func watch(room *lockstate.Room) bool {
 	if room.Watch.Add(2)&watchedBit != 0 {
-		return true
-	}
-	if !watchdog.running.Load() && sched.InBubble() {
-		return false
-	}
-	request := &watchRequest{room, watchdog.requests.Load()}
-	for !watchdog.requests.CompareAndSwap(request.next, request) {
-		request.next = watchdog.requests.Load()
-	}
-	if watchdog.running.Load() {
 		return true
 	}
 	if sched.InBubble() {
 		return false
 	}
-	go runWatchdog()
+	request := &watchRequest{room: room}
+	race.Release(request)
+	race.Disable()
+	for pushed := false; !pushed; {
+		next := watchdog.requests.Load()
+		request.next.Store(next)
+		pushed = watchdog.requests.CompareAndSwap(next, request)
+	}
+	running := watchdog.running.Load()
+	race.Enable()
+	if !running {
+		go runWatchdog()
+	}
 	return true
 }
 
@@ -86,11 +90,15 @@ func patrol() {
 		}
 		clear(rooms[len(kept):])
 		rooms = kept
-		for request := watchdog.requests.Swap(nil); request != nil; request = request.next {
+		for request := watchdog.requests.Swap(nil); request != nil; request = request.next.Load() {
+			race.Acquire(request)
 			idle = 0
-			if room := request.room; room.Users.Load() > 0 && room.Watch.Or(watchedBit)&watchedBit == 0 {
+			room := request.room
+			race.Disable()
+			if room.Users.Load() > 0 && room.Watch.Or(watchedBit)&watchedBit == 0 {
 				rooms = append(rooms, watched{room: room, wakes: room.Wakes.Load()})
 			}
+			race.Enable()
 		}
 		tick := watchTick
 		if len(rooms) > 0 {
@@ -125,6 +133,8 @@ func (w *watched) check() bool {
 	case !parked || before.safe && w.calls == before.calls && !w.room.SharedWithC():
 		// The request is a tick old, so the holder cannot miss it. Whoever
 		// answers it calls the watchdog, which makes this swap fail.
+		race.Disable()
+		defer race.Enable()
 		return !w.room.Watch.CompareAndSwap(w.calls, w.calls&^watchedBit)
 	}
 	return true

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,6 +62,12 @@ func TestLastHolderMayResetTheLockWhileAnotherUnlockStillRuns(t *testing.T) {
 			}))
 			require.Equal(t, kind.New(), l)
 		}
+	})
+}
+
+func TestFieldAfterALockIsAlignedForAtomics(t *testing.T) {
+	eachOwned(t, func(t *testing.T, kind locktest.Kind) {
+		require.Zero(t, reflect.TypeOf(kind.New()).Elem().Size()%unsafe.Sizeof(int64(0)))
 	})
 }
 
@@ -129,12 +136,11 @@ func keepsTheProcessor(t *testing.T, trial func() (call, finish func())) {
 }
 
 func TestUnlockDoesNotYieldToAWaiterThatHasMerelyWaitedLong(t *testing.T) {
-	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
+	locktest.EachCall(t, locktest.Waits(), func(t *testing.T, l locktest.Lock, take func(locktest.Lock)) {
 		keepsTheProcessor(t, func() (func(), func()) {
 			l.Lock()
-			// With a context it parks in Go, even for the global section.
-			done := locktest.GoAsleep(t, func() { locktest.Visit(l, locktest.Waits()[2].Take) })
-			time.Sleep(2 * time.Millisecond)
+			done := locktest.GoAsleep(t, func() { locktest.Visit(l, take) })
+			time.Sleep(3 * time.Millisecond)
 			return l.Unlock, func() { testenv.Receive(t, "the waiter", done) }
 		})
 	})

@@ -26,6 +26,8 @@ const (
 
 // A Lock is the state of a Mutex. It is all zeros whenever nobody holds it or waits.
 type Lock struct {
+	_ [0]atomic.Int64 // As after a sync.Mutex, the next field is aligned for 64-bit atomics.
+
 	// Plain integers, because the atomic types put Unlock over the inlining budget.
 	Held   uint32
 	Wanted uint32

@@ -83,7 +83,7 @@ func (r *Room) Leave() {
 	if r.Users.Add(-1) == 0 {
 		r.lock.roomPointer().CompareAndSwap(r, nil)
 		for r.inspected.Load() {
-			runtime.Gosched() // For two loads by the watchdog, which is no waiter.
+			runtime.Gosched() // Inspect is two loads, and only the watchdog calls it.
 		}
 	}
 }
@@ -91,6 +91,8 @@ func (r *Room) Leave() {
 // Inspect reads the words of r's lock for the watchdog, or returns zeros if everyone has
 // left. Leave waits for it, so that no lock is read after its last call has returned.
 func (r *Room) Inspect() (held, wanted uint32) {
+	race.Disable() // Or the watchdog would seem to order the users of different locks.
+	defer race.Enable()
 	r.inspected.Store(true)
 	if r.Users.Load() > 0 {
 		held, wanted = atomic.LoadUint32(&r.lock.Held), atomic.LoadUint32(&r.lock.Wanted)
