@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
@@ -18,7 +19,7 @@ const blindSpots = "Mutex and RWMutex are not shown, nor where a holder took its
 // Dump writes every deadlock to w, and then the status of each other section that a
 // goroutine waits for. With the lockcheck tag it does so for every kind of lock, says
 // where each was taken, and lists the locks that are held with nobody waiting.
-// It takes no lock, so it works while they hang.
+// It takes none of them, so it works while they hang.
 func Dump(w io.Writer) error {
 	var text strings.Builder
 	inCycles := map[*lockstate.Lock]int{}
@@ -72,8 +73,10 @@ func holdersAndStacks() (map[uintptr][]record.Holder, map[int64]string) {
 	}
 	stacks := goroutine.Stacks()
 	holders := map[uintptr][]record.Holder{}
+	globalHolder, _ := Global().holder()
 	for _, h := range record.AllHolders() {
-		if before[hold{h.Address, h.Goroutine}] {
+		leftInC := h.Address == uintptr(unsafe.Pointer(Global())) && h.Goroutine != globalHolder
+		if before[hold{h.Address, h.Goroutine}] && !leftInC {
 			holders[h.Address] = append(holders[h.Address], h)
 		}
 	}

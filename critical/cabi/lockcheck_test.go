@@ -3,6 +3,7 @@
 package cabi_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -25,6 +26,9 @@ func TestLevelThatCLeftIsNoLongerHeld(t *testing.T) {
 	var m threadcritical.Mutex
 	critical.Enter()
 	ctest.Leave()
+	var dump strings.Builder
+	require.NoError(t, critical.Dump(&dump))
+	require.NotContains(t, dump.String(), "the global section")
 	m.Lock()
 	defer m.Unlock()
 	require.Empty(t, locktest.PanicOf(func() { critical.Do(func() {}) }))

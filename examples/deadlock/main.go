@@ -1,5 +1,5 @@
 // Command deadlock hangs two transfers on each other's account, and lets
-// critical.Deadlocks explain the hang.
+// critical.Deadlocks explain the hang. Built with -tags lockcheck, it panics before it hangs.
 package main
 
 import (

@@ -41,6 +41,19 @@ func TestDeadLocksLeaveNoMemoryBehind(t *testing.T) {
 	}
 }
 
+func TestShortLivedLocksDoNotSwellTheHeapUnderAHighGOGC(t *testing.T) {
+	if !testenv.Isolate(t, "GOGC=400", testenv.PromptExit) {
+		return
+	}
+	var lasting mutex
+	for range scaled(1_000_000) {
+		nest(&lasting, new(mutex))
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	require.Less(t, stats.HeapSys, uint64(150<<20))
+}
+
 func TestFinalizerAroundALockRuns(t *testing.T) {
 	finalized := make(chan struct{})
 	func() {

@@ -4,6 +4,7 @@ package lockcheck
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
@@ -224,6 +225,7 @@ func TestLockThatIsResetWhileHeldIsNotHeld(t *testing.T) {
 	p.Lock()
 	other.Unlock()
 	p.reset()
+	require.NotContains(t, dump(t), fmt.Sprintf("Mutex %p", &p))
 	require.Empty(t, nest(&other, &p))
 }
 

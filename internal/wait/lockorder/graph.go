@@ -150,8 +150,8 @@ func (g *Graph[K, L]) movePast(goal *vertex[L], d direction, reached map[*vertex
 	}
 }
 
-// Prune removes the vertices that are dead, with their edges.
-func (g *Graph[K, L]) Prune(dead func(K) bool) {
+// Prune removes the vertices that are dead, with their edges, and returns how many of both.
+func (g *Graph[K, L]) Prune(dead func(K) bool) (removed int) {
 	vertices, edges := len(g.vertices), len(g.edges)
 	bereft := map[*vertex[L]]bool{}
 	for key, v := range g.vertices {
@@ -176,6 +176,7 @@ func (g *Graph[K, L]) Prune(dead func(K) bool) {
 		}
 	}
 	g.vertices, g.edges = shrink(g.vertices, vertices), shrink(g.edges, edges)
+	return vertices - len(g.vertices) + edges - len(g.edges)
 }
 
 // shrink copies m if it has lost half of its former size, since a map never gives memory back.

@@ -27,7 +27,7 @@ func AllHolders() []Holder {
 
 func holders(steps []step) (holders []Holder) {
 	for _, s := range steps {
-		if s.lock.Value() != nil {
+		if h := s.lock.Value(); h != nil && h.current() {
 			holders = append(holders, Holder{s.goroutine, s.mode, s.address, s.site.String, s.handsOver})
 		}
 	}

@@ -22,8 +22,10 @@ var lastSweep struct {
 	lastID      uint32
 }
 
-func collections() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}
+func collections() uint64 { return metric("/gc/cycles/total:gc-cycles") }
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
 }
@@ -47,19 +49,25 @@ func sweep(struct{}) {
 	order.mu.Lock()
 	defer order.mu.Unlock()
 	lastSweep.collections = collections()
-	order.graph.Prune(dead)
+	removed := order.graph.Prune(dead)
 	for i := range shards {
-		shards[i].sweep()
+		removed += shards[i].sweep()
+	}
+	// The collector took all that for live, and set its next goal by it. With a high GOGC,
+	// each cycle would then leave more behind than the one before.
+	const bytesEach, negligible = 200, 8 << 20
+	if freed := uint64(removed) * bytesEach; freed > negligible && 2*freed > metric("/gc/heap/live:bytes") {
+		runtime.GC()
 	}
 	lastSweep.lastID = lastID.Load()
 	// Arranged only now, so that a whole collection passes without a look.
 	sweepAfterCollection()
 }
 
-// sweep drops the holds on locks that died locked.
+// sweep drops the holds on locks that died locked, and returns how many.
 //
 //go:norace
-func (s *shard) sweep() {
+func (s *shard) sweep() (removed int) {
 	lockUnseen(&s.mu)
 	for o := s.owners; o != nil; {
 		k := o.newest
@@ -67,9 +75,11 @@ func (s *shard) sweep() {
 			older := k.older
 			if dead(k.lock) {
 				s.remove(k)
+				removed++
 			}
 			k = older
 		}
 	}
 	unlockUnseen(&s.mu)
+	return removed
 }
