@@ -18,6 +18,7 @@ import (
 	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/critical"
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/thread"
 	"github.com/threadcritical/threadcritical/thread/internal/osthread"
@@ -30,6 +31,7 @@ func dump(t *testing.T) string {
 }
 
 func TestListingWorksWhileThreadsAreSuspendedAndDeadlocked(t *testing.T) {
+	locktest.SkipUnderLockcheck(t, "the deadlock is a panic")
 	needOSThreads(t)
 	if !testenv.Isolate(t) {
 		return
