@@ -1,18 +1,20 @@
 /* threadcritical.c. It can wake only those that sleep in the OS. */
 
+inline c_move(from, to) {
+	pause();
+	WHEN(Held == from) Held = to; yes = true END
+}
+
 inline c_wake_next() {
 	pause();
-	WHEN(Held != Locked)
-		pause(); bits = Wanted & WakeSleeper;
-		Wanted = Wanted & WakeParked
-	END;
-	WHEN(bits != 0)
+	WHEN(Held != Locked) pause(); bits = Wanted; Wanted = Wanted & WakeParked END;
+	WHEN(HAS(bits, WakeSleeper))
+		WHEN(HAS(bits, Claim)) bits = 0; c_move(Free, Reserved); reserved = yes END;
 		bits = 0;
-		mayReserve();
 		wakeSleeper();
-		WHEN(reserved && !yes) move(Reserved, Free) END
+		WHEN(reserved && !yes) c_move(Reserved, Free) END
 	END;
-	reserved = false
+	bits = 0; reserved = false
 }
 
 inline c_leave() {
@@ -20,25 +22,19 @@ inline c_leave() {
 	WHEN(yes) c_wake_next() END
 }
 
-inline c_spin() {
-	loadHeld();
-	WHEN(held == Free || held == Reserved && sleptInOS && WITH(c_turn_lapses)) step(); take() END;
-	held = 0
-}
-
-inline c_enter() {
+/* Here entitled is the code's slept. */
+inline c_contend() {
 	do
-	:: c_spin();
+	:: asks = entitled;
+		take(entitled && WITH(c_turn_lapses));
 		if
 		:: took || AMONG(TIMED) -> break
-		:: !took ->
-			announce(WakeSleeper);
-			sleepUnlessFree()
+		:: !took -> asks = false; sleepOnce(true, WITH(c_outwait)); entitled = true
 		fi
 	od;
-	WHEN(sleptInOS && WITH(c_pass_on))
+	WHEN(asks && WITH(c_pass_on))
 		step();
-		WHEN(Sleepers != 0) ask(WakeSleeper) END
+		WHEN(Sleepers != 0) ask(WakeSleeper, took); missed = false END
 	END;
-	WHEN(!took) TryLock() END
+	WHEN(!took) lastTry() END
 }

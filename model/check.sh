@@ -2,7 +2,7 @@
 # Runs Spin on every case of cases.txt, or on those that match a pattern: check.sh [pattern]
 set -euo pipefail
 model=$(cd "$(dirname "$0")" && pwd)
-jobs=2
+jobs=${JOBS:-2}
 megabytes=2000 # For each job.
 
 for tool in spin cc; do
@@ -23,22 +23,21 @@ outcome() {
 	fi
 }
 
-# check runs one case: the expected outcome, then the settings.
+# check runs one case: the expected outcome, the model, then its settings.
 check() {
-	local expected=$1 optimise=-O0 got verdict=ok
-	shift
-	[[ $expected != holds ]] || optimise=-O1 # A failure is found early, so compiling is most of its cost.
+	local expected=$1 name=$2 got verdict=ok
+	shift 2
 	cd "$(mktemp -d -p "$scratch")"
 	cp "$model"/*.pml .
-	# The model does its own reduction (time.pml), which Spin's would not improve on.
+	# The models do their own reduction (time.pml). Optimising would take longer than it saves.
 	{
-		spin "${@/#/-D}" -a lock.pml &&
-			cc -w $optimise -DSAFETY -DNOFAIR -DNOREDUCE -DNOCOMP -DMEMLIM="$megabytes" -o pan pan.c &&
-			./pan -n -m200000 -w22
+		spin "${@/#/-D}" -a "$name.pml" &&
+			cc -w -O0 -DSAFETY -DNOFAIR -DNOREDUCE -DNOCOMP -DMEMLIM="$megabytes" -o pan pan.c &&
+			./pan -n -m200000 -w23
 	} >log 2>&1 || true
 	got=$(outcome log)
 	[[ $got == "$expected" ]] || verdict=SURPRISE
-	printf '%-8s %-9s %9s states  %s\n' $verdict "$got" "$(awk '/states, stored/ { print $1 }' log)" "$*"
+	printf '%-8s %-9s %9s states  %s\n' $verdict "$got" "$(awk '/states, stored/ { print $1 }' log)" "$name $*"
 	[[ $got != error ]] || head -n 5 log
 	[[ $verdict == ok ]]
 }
@@ -46,11 +45,11 @@ check() {
 # A removal takes the settings of the case above it, which hold with nothing removed.
 cases=$(awk '
 	/^holds/ { print; $1 = ""; settings = $0 }
-	/^\t/ { print $1, "WITHOUT=" $2 settings }' "$model/cases.txt")
+	/^\t/ { print $1 settings, "WITHOUT=" $2 }' "$model/cases.txt")
 
 status=0
 for safeguard in $(grep -oh 'WITH([a-z_]*)' "$model"/*.pml | sed 's/WITH(\(.*\))/\1/' | sort -u); do
-	if [[ $safeguard != safeguard && $cases != *"WITHOUT=$safeguard "* ]]; then
+	if [[ $safeguard != safeguard && $cases$'\n' != *"WITHOUT=$safeguard"$'\n'* ]]; then
 		echo "SURPRISE no case shows that $safeguard is needed"
 		status=1
 	fi

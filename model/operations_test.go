@@ -50,7 +50,7 @@ var (
 		`Push|Withdraw|SleepForLock|Empty|Wake|Suspended|Block|Unblock|spin)$|^backEnd\.`)
 	sharedField = regexp.MustCompile(`^(Held|Wanted)$`)
 	// Arguments that belong to the protocol. Tuning constants do not.
-	protocolValue = regexp.MustCompile(`^(true|false|(lockstate|waitq)\.\w+|\w+First|newcomer|trying|woken)$`)
+	protocolValue = regexp.MustCompile(`^(true|false|(lockstate|waitq)\.\w+|\w+First|newcomer|trying|admitted)$`)
 
 	cFunction  = regexp.MustCompile(`(?ms)^\w[^\n(]*?(\w+)\([^\n]*\) \{\n(.*?)^\}`)
 	cComment   = regexp.MustCompile(`(?s)/\*.*?\*/`)
@@ -116,7 +116,7 @@ func operationsIn(body ast.Node, shared map[string]bool) (found []string) {
 		switch node := node.(type) {
 		case *ast.IfStmt:
 			// What only the lockcheck tag turns on is no part of the protocol.
-			return !strings.HasPrefix(types.ExprString(node.Cond), "lockcheck.")
+			return types.ExprString(node.Cond) != "checking"
 		case *ast.CallExpr:
 			callee := types.ExprString(node.Fun)
 			path := strings.Split(callee, ".")

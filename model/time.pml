@@ -6,18 +6,27 @@
  * does that by waiting for Promela's timeout: it comes once every process has paused.
  */
 byte runnable = BIT(THREADS) - 1;
+bool everSuspended;
 
-/* Functions return their result in yes, which therefore never outlives a step. */
+#define HELPER BIT(THREADS)
+#define WATCHDOG BIT(THREADS + 1)
+
+#define ADD(set) set = set | BIT(me)
+#define DROP(set) set = set & ~BIT(me)
+#define BLOCK DROP(runnable)
+#define RESUME(set) runnable = runnable | (set) & (unfinished | HELPER | WATCHDOG)
+
+/* Most inlines return their result in yes, which therefore never outlives a step. */
 inline pause() {
 	yes = false;
 	timeout && AMONG(runnable)
 }
 
-/* Comes before each access to shared memory by a thread. */
+/* A pause at which a waiter may be frozen. */
 #if FROZEN
 inline step() {
 	if
-	:: waiting && AMONG(FROZEN) -> goto stopped
+	:: AMONG(FROZEN & waiting) -> goto stopped
 	:: true
 	fi;
 	pause()
@@ -26,8 +35,11 @@ inline step() {
 #define step() pause()
 #endif
 
-#define BLOCK runnable = runnable & ~BIT(me)
-#define RESUME(set) runnable = runnable | (set) & (unfinished | BIT(THREADS))
+#ifdef FINE
+#define fineStep() step()
+#else
+#define fineStep() yes = false
+#endif
 
 /*
  * A bounded sleep may end at any moment, or last until everything else has come
@@ -46,5 +58,16 @@ inline tick() {
 	ticks++;
 	RESUME(sleeping);
 	inKernel = inKernel & ~sleeping;
+	sleeperDue = sleeperDue & sleeping; /* A sleeper that is not about to come back is late. */
 	sleeping = 0
+}
+
+/* Long enough for the watchdog to find the waiters safe, and stop watching. */
+inline linger() {
+	MAYBE
+		do
+		:: ticks < 2 -> ADD(sleeping); BLOCK; pause()
+		:: else -> ticks = 0; break
+		od
+	fi
 }

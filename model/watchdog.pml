@@ -1,43 +1,41 @@
 /* watchdog.go, for one lock. */
 
-bool requested, running, started;
-byte idle = BIT(THREADS); /* The watchdog, while none runs. */
-byte standingIn; /* Those that poll until the store buffer drains. */
+bool running, started;
+byte idle = WATCHDOG; /* The watchdog, while none runs. */
+bool checking;
 bool bufferedAllTick;
-
-#define WATCHDOG BIT(THREADS)
 
 inline startTick() {
 	sleeping = sleeping | WATCHDOG; bufferedAllTick = buffered
 }
 
-#if defined(NO_WATCHDOG)
-/* standInForWatchdog, whose poll outlasts a store buffer. */
 inline watch() {
-#ifdef STORE_BUFFER
-	WHEN(waiting && WITH(stand_in) && buffered) step(); WHEN(buffered) standingIn = standingIn | BIT(me); BLOCK END END
+#if defined(NO_WATCHDOG)
+	skip
+#elif defined(RESTARTS)
+	step();
+	WHEN(watched && AMONG(seeing))
+		called = safe || checking
+	OTHERWISE
+		WHEN(WITH(push_before_running)) step(); requested = requested || AMONG(seeing) END;
+		step();
+		WHEN(!running) step(); started = true; RESUME(idle) END;
+		WHEN(!WITH(push_before_running)) step(); requested = requested || AMONG(seeing) END
+	fi
+#else
+	step();
+	WHEN(AMONG(seeing)) WHEN(watched) called = safe || checking OTHERWISE watched = true; startTick() fi END
+#endif
+}
+
+inline watchIfParked() {
+#ifndef NO_WATCHDOG
+	HasParked();
+	WHEN(yes) watch() END
 #else
 	skip
 #endif
 }
-#elif defined(RESTARTS)
-inline watch() {
-	step();
-	WHEN(watched)
-		called = checking
-	OTHERWISE
-		WHEN(WITH(push_before_running)) step(); requested = true END;
-		step();
-		WHEN(!running) step(); started = true; RESUME(idle) END;
-		WHEN(!WITH(push_before_running)) step(); requested = true END
-	fi
-}
-#else
-inline watch() {
-	step();
-	WHEN(watched) called = checking OTHERWISE watched = true; startTick() fi
-}
-#endif
 
 /* Waits for the clock, or not. A store buffer drains well within a tick. */
 #ifdef UNHURRIED
@@ -47,47 +45,55 @@ inline watch() {
 #endif
 #define finishTick() \
 	timeout && (AMONG(runnable) || TICK_MAY_END); \
-	sleeping = sleeping & ~WATCHDOG; RESUME(WATCHDOG); bufferedAllTick = false
+	DROP(sleeping); ADD(runnable); bufferedAllTick = false
 
-#ifdef FINE
-#define finePause() pause()
+inline wakeIsComing() {
+	fineStep(); held = Held;
+	fineStep();
+#if IN_C
+	yes = held == Locked && sleeperDue != 0;
 #else
-#define finePause() yes = false
+	yes = (Wanted != 0 || !WITH(safe_needs_request)) &&
+		(vacant(held) -> !WITH(safe_needs_holder) : HAS(held, Locked | closed) || !WITH(safe_needs_closed));
 #endif
+	held = 0
+}
 
 /* A burst is any number from one up. */
 inline rescueSome() {
 	do
-	:: finePause(); RoomWakeParked();
+	:: pause(); wakeOne(writersFirst);
 		if
-		:: yes
-		:: yes = false; break
+		:: woke -> woke = false
+		:: woke = false; break
 		fi
-	od
+	od;
+	fineStep(); moved = moved && !AMONG(seeing)
 }
 
+/* Once its room is empty, the rest of a check changes nothing. */
+#define STILL(changed) (AMONG(seeing) && (changed))
+
 inline check() {
-	checking = true;
-	finePause(); wasMoved = moved && WITH(keep_when_moved); moved = false;
-	finePause(); askedBefore = asked || !WITH(request_a_tick_old); asked = (Wanted & WakeParked) != 0;
-	finePause();
+	checking = true; ADD(seeing);
+	wasQuiet = (safe || !WITH(request_a_tick_old)) && (!called || !WITH(keep_when_busy)); called = false;
+	fineStep(); wasMoved = STILL(moved) && WITH(keep_when_busy); moved = moved && !AMONG(seeing);
+	wakeIsComing(); safe = STILL(yes);
+#ifdef FINE
+	HasParked();
+#else
+	yes = QUEUED != 0;
+#endif
 	if
 	:: wasMoved
-	:: !wasMoved && HasParked ->
-		finePause();
-		/* cutOffByC depends on the clock, so with C any check may rescue. */
-		if
-		:: (!asked || Held != Locked || IN_C) && WITH(rescue) -> checking = false; called = false; askedBefore = false; rescueSome()
-		:: asked && Held == Locked || !WITH(rescue) -> yes = askedBefore && !(IN_C && WITH(keep_when_shared))
-		fi
-	:: else -> yes = true
+	:: !wasMoved && yes && !safe && WITH(rescue) -> wasQuiet = false; checking = false; called = false; rescueSome()
+	:: !wasMoved && (!yes || safe && wasQuiet && !(IN_C && WITH(keep_when_shared))) ->
+		wasQuiet = false;
+		fineStep();
+		WHEN(STILL(!called || !WITH(unwatch_by_swap))) watched = false; moved = false; safe = false END
+	:: else
 	fi;
-	wasMoved = false; askedBefore = false;
-	WHEN(yes)
-		finePause();
-		WHEN(!called || !WITH(unwatch_by_swap)) watched = false; moved = false; asked = false END
-	END;
-	checking = false; called = false
+	wasMoved = false; wasQuiet = false; checking = false; called = called && safe; DROP(seeing)
 }
 
 #ifdef RESTARTS
@@ -95,11 +101,10 @@ inline check() {
 inline patrol() {
 	do
 	:: WHEN(!watched) pause(); WHEN(!requested) break END END;
-		/* adopt, which drops a request for a lock that is watched. */
 		requested = false; watched = true;
 		startTick(); yes = false; BLOCK;
 		finishTick();
-		check()
+		WHEN(watched) check() END
 	od
 }
 
@@ -125,7 +130,7 @@ inline runWatchdog() {
 	do
 	:: yes = false; BLOCK;
 end:		finishTick();
-		check();
+		WHEN(watched) check() END;
 		WHEN(watched) startTick() END
 	od
 }
