@@ -131,9 +131,9 @@ func TestLockTakenByATryIsStillHeld(t *testing.T) {
 }
 
 func TestOrderOutlivesALockThatWasTakenInBetween(t *testing.T) {
-	t.Parallel()
 	var a, b mutex
 	nest(&a, new(mutex), &b)
+	runtime.GC()
 	require.Contains(t, nest(&b, &a), cycleReport)
 }
 
