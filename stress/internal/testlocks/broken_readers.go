@@ -139,6 +139,7 @@ type guardBehindWriter struct {
 	inner   sharedWord
 	writers atomic.Int32
 	guard   yielding
+	keptOut int
 }
 
 func (l *guardBehindWriter) Lock() {
@@ -151,6 +152,7 @@ func (l *guardBehindWriter) RLock() {
 	for l.writers.Load() > 0 || !l.inner.TryRLock() {
 		if l.writers.Load() > 0 && l.inner.word.Load()&^writerBit != 0 {
 			l.guard.Lock()
+			l.keptOut++
 			l.guard.Unlock()
 		}
 		runtime.Gosched()
