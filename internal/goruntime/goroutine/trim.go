@@ -7,10 +7,10 @@ import (
 
 const module = "github.com/threadcritical/threadcritical"
 
-// InLibrary reports whether a frame belongs to this module, and not to one of its tests.
+// InLibrary reports whether a frame belongs to this module, and not to one of its tests or examples.
 func InLibrary(function, file string) bool {
 	rest, ok := strings.CutPrefix(function, module)
-	return ok && strings.IndexAny(rest, "./") == 0 && !strings.Contains(file, "_test.go")
+	return ok && strings.IndexAny(rest, "./") == 0 && !strings.HasPrefix(rest, "/examples/") && !strings.Contains(file, "_test.go")
 }
 
 // waitsIn are the packages in which the library's calls sleep.
