@@ -7,15 +7,8 @@ import (
 	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
-const (
-	// Most waits end within quickWait, and need no heartbeat.
-	quickWait = 2 * time.Millisecond
-	// However long one heartbeat takes, it counts as at most maxBeat of waiting. So a stall
-	// spans dozens of rounds of the child's scheduler, however busy or paused the machine is.
-	maxBeat = 20 * time.Millisecond
-	// With nobody frozen, a heartbeat may be this late: the machine may be thrashing.
-	maxSilence = 10 * time.Second
-)
+// Most waits end within quickWait, and need no heartbeat.
+const quickWait = 2 * time.Millisecond
 
 var heartbeat = child.Command{Op: child.Heartbeat}
 
@@ -46,7 +39,7 @@ func (d *runner) watch(patience time.Duration, done func() bool) (time.Duration,
 		if beatDone && !finished {
 			d.child.Send(child.Monitor, heartbeat)
 		}
-		d.child.Wait(maxBeat/4, func() bool {
+		d.child.Wait(child.MaxBeat/4, func() bool {
 			finished = finished || done()
 			return finished || d.child.Idle(child.Monitor)
 		})
@@ -54,12 +47,12 @@ func (d *runner) watch(patience time.Duration, done func() bool) (time.Duration,
 			return counted, err
 		}
 		now := time.Now()
-		silence += min(now.Sub(last), maxBeat)
+		silence += min(now.Sub(last), child.MaxBeat)
 		last = now
 		if d.child.Idle(child.Monitor) {
-			counted += min(silence, maxBeat)
+			counted += min(silence, child.MaxBeat)
 			silence = 0
-		} else if silence > maxSilence || silence > d.config.patience+time.Second && d.anyFrozen() {
+		} else if silence > child.MaxSilence || silence > d.config.patience+time.Second && d.anyFrozen() {
 			return counted, errRuntimeStalled
 		}
 	}
@@ -70,7 +63,7 @@ func (d *runner) watch(patience time.Duration, done func() bool) (time.Duration,
 func (d *runner) poll() error {
 	for _, w := range d.trial.walks {
 		if !w.released {
-			if err := w.walker.Tend(); err != nil {
+			if err := w.walker.Poll(); err != nil {
 				return err
 			}
 		}
@@ -89,7 +82,7 @@ func (d *runner) awaitHeartbeats() error {
 		if _, err := d.watch(time.Nanosecond, func() bool { return false }); err != nil {
 			return err
 		}
-		d.heartbeatTime += (min(time.Since(start), maxBeat/4) - d.heartbeatTime) / 4
+		d.heartbeatTime += (min(time.Since(start), child.MaxBeat/4) - d.heartbeatTime) / 4
 	}
 	return nil
 }

@@ -28,3 +28,21 @@ func ExampleCheck() {
 	fmt.Println(len(report.Results), "scenarios,", len(report.Failures()), "failures")
 	// Output: 2 scenarios, 0 failures
 }
+
+func ExampleExplore() {
+	// In a test file, this is func TestOnce(t *testing.T).
+	testOnce := func(t *testing.T) {
+		stress.Explore(t, func(t testing.TB) {
+			calls := 0
+			count := sync.OnceFunc(func() { calls++ })
+			var wg sync.WaitGroup
+			wg.Go(count)
+			wg.Go(count)
+			wg.Wait()
+			if calls != 1 {
+				t.Errorf("called %d times", calls)
+			}
+		})
+	}
+	_ = testOnce
+}

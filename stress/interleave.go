@@ -21,7 +21,7 @@ type interleaver struct {
 	tried    map[attempt]bool
 	spent    map[int]time.Duration // by pattern
 
-	// Stops to leap to, since stepping there again in each trial would take most of the time.
+	// Stops to skip to, since stepping there again in each trial would take most of the time.
 	latest     map[int]tracer.Stop  // by pattern, the last stop that was tried
 	waitStops  map[wait]tracer.Stop // where each kind of wait falls asleep, or loops for good
 	waitSought map[wait]bool        // a trial has been spent on finding that stop
@@ -115,7 +115,7 @@ func (v *interleaver) choosePattern() int {
 }
 
 // charge counts the time since start against a pattern. The first trial is not counted: it
-// steps all the way to the sleep that later ones leap to, and would put the pattern last for long.
+// steps all the way to the sleep that later ones skip to, and would put the pattern last for long.
 func (v *interleaver) charge(pattern int, start time.Time) {
 	if v.spent[pattern] == 0 {
 		v.spent[pattern] = time.Nanosecond
@@ -133,7 +133,7 @@ func (v *interleaver) runOne() error {
 	v.trial.replay.pattern, v.trial.replay.where = index, noStop
 	s := v.patterns[index]
 	defer v.charge(index, time.Now())
-	// Stepping to a sleep outlasts a short timeout, so first find it without one, to leap there later.
+	// Stepping to a sleep outlasts a short timeout, so first find it without one, to skip there later.
 	if _, known := v.waitStops[s.wait()]; s.timed() && s.state.waited() && !known && !v.waitSought[s.wait()] {
 		v.waitSought[s.wait()], s.expires, s.state = true, false, releasedLate
 		_, err := v.open(s, acquire(s.method, forever))
@@ -321,7 +321,7 @@ func (v *interleaver) openWaiting(s pattern, call child.Command) (*walk, error) 
 func (v *interleaver) walkToWait(w *walk, s pattern) error {
 	waitStop, known := v.waitStops[s.wait()]
 	if known && w.stopped() {
-		if err := w.leap(waitStop); err != nil {
+		if err := w.skipTo(waitStop); err != nil {
 			if !s.timed() { // Or else its time may just have run out on the way.
 				delete(v.waitStops, s.wait())
 			}
@@ -358,7 +358,7 @@ func (v *interleaver) walkOn(w *walk, stops int, linger bool) error {
 func (v *interleaver) walkToUntried(w *walk, pattern int) (bool, error) {
 	if latest, ok := v.latest[pattern]; ok && w.stopped() {
 		delete(v.latest, pattern)
-		if err := w.leap(latest); err != nil {
+		if err := w.skipTo(latest); err != nil {
 			return false, err
 		}
 	}

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/threadcritical/threadcritical/stress/internal/explore"
 )
 
-// An Option changes how [Run] and [Check] work.
+// An Option changes how [Run], [Check] and [Explore] work.
 type Option func(*config) error
 
 type config struct {
@@ -21,6 +24,10 @@ type config struct {
 	seed                 uint64
 	replay               *replay
 	progress             func(Scenario)
+	lockOptions          []string // the names of those given that Explore has no use for
+
+	lockFree bool
+	schedule *explore.Schedule // that Explore is to replay
 }
 
 const (
@@ -34,7 +41,7 @@ const (
 	maxDuration = 1000 * time.Hour
 )
 
-func configure(c call, options []Option) (*config, error) {
+func applyOptions(c call, options []Option) (*config, error) {
 	config := &config{duration: defaultDuration, patience: defaultPatience, seed: uint64(rand.Uint32()), progress: func(Scenario) {}}
 	if short() {
 		config.duration = shortDuration
@@ -47,7 +54,34 @@ func configure(c call, options []Option) (*config, error) {
 			return nil, err
 		}
 	}
-	if config.replay != nil {
+	return config, nil
+}
+
+// configureExplore returns the configuration of a call of Explore.
+func configureExplore(c call, options []Option) (*config, error) {
+	config, err := applyOptions(c, options)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(config.lockOptions) > 0:
+		return nil, fmt.Errorf("%s applies to locks only; Explore has no use for it", config.lockOptions[0])
+	case config.replay != nil:
+		return nil, errors.New("the replay token is from Run or Check, not from Explore")
+	}
+	return config, nil
+}
+
+// configure returns the configuration of a call of Run or Check.
+func configure(c call, options []Option) (*config, error) {
+	config, err := applyOptions(c, options)
+	switch {
+	case err != nil:
+		return nil, err
+	case config.lockFree:
+		return nil, errors.New("LockFree applies to Explore only; for a lock, use SuspendSafe")
+	case config.schedule != nil:
+		return nil, errors.New("the replay token is from Explore, not from Run or Check")
+	case config.replay != nil:
 		config.only, config.skip = []Scenario{config.replay.scenario}, nil
 	}
 	if !slices.ContainsFunc(Scenarios(), config.chosen) {
@@ -76,6 +110,7 @@ func addScenarios(option string, named []Scenario, list func(*config) *[]Scenari
 		if len(named) == 0 {
 			return fmt.Errorf("%s needs at least one scenario", option)
 		}
+		c.lockOptions = append(c.lockOptions, option)
 		expanded, err := expand(named)
 		*list(c) = append(*list(c), expanded...)
 		return err
@@ -104,7 +139,7 @@ func ExpectFailure(scenarios ...Scenario) Option {
 // Few locks promise this: [sync.Mutex] does not.
 func SuspendSafe() Option {
 	return func(c *config) error {
-		c.suspendSafe = true
+		c.suspendSafe, c.lockOptions = true, append(c.lockOptions, "SuspendSafe")
 		return nil
 	}
 }
@@ -122,7 +157,7 @@ func AllowSkips() Option {
 // Reentrant declares that the goroutine which holds the lock may lock it again.
 func Reentrant() Option {
 	return func(c *config) error {
-		c.reentrant = true
+		c.reentrant, c.lockOptions = true, append(c.lockOptions, "Reentrant")
 		return nil
 	}
 }
@@ -163,11 +198,16 @@ func Seed(seed uint64) Option {
 	}
 }
 
-// Replay runs only the trial that [Violation.Replay] describes, until it fails again or
-// the duration is over. The token names an instruction, so it suits only the same build.
+// Replay runs only the trial that [Violation.Replay] describes, or the schedule in a report of
+// [Explore], until it fails again or the duration is over.
+// The token names an instruction, so it suits only the same build.
 func Replay(token string) Option {
 	return func(c *config) (err error) {
-		c.replay, err = parseReplay(token)
+		if strings.HasPrefix(token, explore.TokenPrefix) {
+			c.schedule, err = explore.ParseToken(token)
+		} else {
+			c.replay, err = parseReplay(token)
+		}
 		return err
 	}
 }
@@ -178,7 +218,7 @@ func Progress(f func(Scenario)) Option {
 		if f == nil {
 			return errors.New("the progress function is nil")
 		}
-		c.progress = f
+		c.progress, c.lockOptions = f, append(c.lockOptions, "Progress")
 		return nil
 	}
 }

@@ -1,6 +1,6 @@
-// Package stress finds bugs in a lock by freezing threads inside it.
+// Package stress finds bugs in concurrent code by freezing threads inside it.
 //
-// One line in a test is enough:
+// [Explore] takes any test body. [Run] takes a lock, and one line in a test is enough:
 //
 //	func TestMyLock(t *testing.T) { stress.Run(t, NewMyLock) }
 //
@@ -17,9 +17,9 @@
 //
 // # The child process
 //
-// The lock runs in a child process: the same executable, which runs the calling test
-// again as far as the call of [Run] or [Check]. Whatever the test does before that
-// call is therefore repeated. [InChild] tells the two apart. Under Run the child then skips
+// The code under test runs in a child process: the same executable, which runs the calling test
+// again as far as the call of [Run], [Check] or [Explore]. Whatever the test does before that
+// call is therefore repeated. [InChild] tells the two apart. Under Run and Explore the child then skips
 // the rest of that test and ends normally, so its clean-ups run and its coverage counts.
 package stress
 
@@ -69,7 +69,7 @@ func Check[L sync.Locker](ctx context.Context, name string, newLock func() L, op
 	})
 }
 
-// InChild reports whether this process is a child started by [Run] or [Check].
+// InChild reports whether this process is a child started by [Run], [Check] or [Explore].
 // Use it to skip work that must not be repeated, or that needs an earlier call's report.
 func InChild() bool { return child.Call() != "" }
 
@@ -91,11 +91,12 @@ type Sided interface {
 	Side(Role) sync.Locker
 }
 
-// A call is one call of Run or Check, which the child must find again.
+// A call is one call of Run, Check or Explore, which the child must find again.
 type call struct {
 	id   string
-	name string // for the report
-	test string // the test to run in the child; "" outside tests
+	name string   // for the report
+	test string   // the test to run in the child; "" outside tests
+	env  []string // for the child
 }
 
 func (c call) childArgs() []string {

@@ -57,7 +57,7 @@ func (s *supervisor) openChild() error {
 	if s.child != nil {
 		return nil
 	}
-	process, err := child.Start(s.call.id, s.call.childArgs())
+	process, err := child.Start(s.call.id, s.call.childArgs(), s.call.env...)
 	if err != nil {
 		return err
 	}

@@ -47,10 +47,10 @@ const longSpin = 50 * time.Millisecond
 // startWalk gives a a command, and freezes it at its first stop in the lock.
 func (d *runner) startWalk(a child.Actor, command child.Command) (*walk, error) {
 	options := tracer.WalkOptions{
-		Spin:     time.Millisecond,
-		Rejoin:   d.trial.late,
-		Calling:  func() bool { return d.child.Started(a) },
-		Returned: d.idle(a),
+		Spin:       time.Millisecond,
+		StopInLoop: d.trial.late,
+		Calling:    func() bool { return d.child.Started(a) },
+		Returned:   d.idle(a),
 	}
 	// An endless spin costs all the time that it is given, so give much only at first, and now and then.
 	switch {
@@ -106,14 +106,14 @@ func (d *runner) advance(w *walk, linger bool) (err error) {
 	return err
 }
 
-// leap moves w straight to, or to just before, a stop of an earlier walk, and abandons the trial if it goes elsewhere.
-func (w *walk) leap(to tracer.Stop) (err error) {
+// skipTo moves w straight to, or to just before, a stop of an earlier walk, and abandons the trial if it goes elsewhere.
+func (w *walk) skipTo(to tracer.Stop) (err error) {
 	// Aim at the lock's own code. Package context calls sync.Mutex too, and a breakpoint
 	// there could freeze the thread while it holds its context's mutex.
 	if to.Caller != 0 {
 		to.PC = to.Caller
 	}
-	w.stop, err = w.walker.Leap(to)
+	w.stop, err = w.walker.SkipTo(to)
 	w.record(false)
 	if err == nil && !w.stopped() {
 		return errAbandoned

@@ -41,21 +41,15 @@ func (p *actorThread) serveCommands() {
 			p.link.notifyParent()
 		}
 	}()
-	// On Windows the race detector takes every system call for synchronisation with every other.
-	// That would order the actors, and hide a lock that does not.
 	for number := uint32(1); ; number++ {
-		for p.mailbox.sent.Load() == number-1 {
-			withoutOrdering(func() { p.link.wait(int(p.actor), &p.mailbox.sent, number-1, time.Hour) })
-		}
+		p.link.awaitCommand(p.actor, number)
 		if stopped = p.stopping.Load(); stopped {
 			runtime.UnlockOSThread()
 			return
 		}
 		p.execute(p.mailbox.command, number)
 		p.finished[p.actor].Store(number)
-		p.link.noteRaces()
-		p.mailbox.done.Store(number)
-		withoutOrdering(p.link.notifyParent)
+		p.link.finishCommand(p.actor, number)
 	}
 }
 

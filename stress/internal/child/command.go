@@ -55,3 +55,12 @@ type Command struct {
 	Nest        bool // for Loop: a writer takes the lock a second time on each lap
 	NoDelay     bool // for Loop: do not pause between calls
 }
+
+// How the monitor's replies measure time.
+const (
+	// However long one heartbeat takes, it counts as at most MaxBeat of waiting. So a stall
+	// spans dozens of rounds of the child's scheduler, however busy or paused the machine is.
+	MaxBeat = 20 * time.Millisecond
+	// With nobody frozen, a heartbeat may be this late: the machine may be thrashing.
+	MaxSilence = 10 * time.Second
+)

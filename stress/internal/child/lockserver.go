@@ -3,14 +3,11 @@ package child
 import (
 	"bytes"
 	"context"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // Sides holds the lock as each actor is to use it.
@@ -43,13 +40,12 @@ type server struct {
 	cancels  [actors]atomic.Pointer[context.CancelFunc]
 	finished [actors]atomic.Uint32 // written after each command, for orderAfterActors
 	stopping atomic.Bool
-	stopped  chan struct{}
 }
 
 // ServeLock makes this process the child that its parent is waiting for, with actors that use
 // locks from factory. It returns when the parent calls [Process.End]: let the process end then.
 func ServeLock(factory func() Sides) {
-	s := &server{factory: factory, stopped: make(chan struct{})}
+	s := &server{factory: factory}
 	serve(s.start)
 	s.stop()
 }
@@ -62,13 +58,11 @@ func (s *server) start(link *link) {
 		go s.runActor(actor, ready.Done)
 	}
 	ready.Wait()
-	link.shared.begin.Store(uint64(tracer.Address(callBegins)))
 }
 
 // stop ends the actors, except those that are stuck in the lock.
 func (s *server) stop() {
 	s.stopping.Store(true)
-	close(s.stopped)
 	s.link.shared.halt.Store(1)
 	for actor := range actors {
 		sent := &s.link.shared.mailboxes[actor].sent
@@ -88,13 +82,6 @@ func (s *server) orderAfterActors() {
 
 func (s *server) runActor(actor Actor, ready func()) {
 	runtime.LockOSThread()
-	if threadID() == os.Getpid() {
-		// The stops of a traced main thread would go to whoever is waiting for the process.
-		go s.runActor(actor, ready)
-		<-s.stopped
-		runtime.UnlockOSThread()
-		return
-	}
 	header, _, _ := bytes.Cut(debug.Stack(), []byte("["))
 	s.headers[actor].Store(&header)
 	p := &actorThread{server: s, actor: actor, mailbox: &s.link.shared.mailboxes[actor]}

@@ -28,3 +28,10 @@ func collectIfGrown() {
 		runtime.GC()
 	}
 }
+
+// collectBeyond has the collector run after all, once the process has grown by this many bytes.
+func collectBeyond(growth int64) {
+	total := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+	metrics.Read(total)
+	debug.SetMemoryLimit(int64(total[0].Value.Uint64()) + growth)
+}

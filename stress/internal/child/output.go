@@ -55,6 +55,12 @@ func (o *output) scan(line []byte) {
 	}
 }
 
+func (o *output) forgetExcerpt() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.excerpt = excerpt{}
+}
+
 func (o *output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()

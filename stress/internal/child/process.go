@@ -17,7 +17,7 @@ const emulatorVariable = "THREADCRITICAL_EXEC"
 // startDirectory is noted before a test can change it, since the child repeats that change.
 var startDirectory, _ = os.Getwd()
 
-// A Process is the parent's handle on a process that has called, or will call, [ServeLock].
+// A Process is the parent's handle on a process that has called, or will call, [ServeLock] or [ServeBody].
 // Use it from one goroutine, locked to its thread: on Linux the child dies with that thread.
 type Process struct {
 	link   *link
@@ -27,22 +27,22 @@ type Process struct {
 	exited chan struct{}
 }
 
-// Start runs this executable again with args. There, [Call] returns call.
+// Start runs this executable again with args, and env added to its environment. There, [Call] returns call.
 // The error matches [errors.ErrUnsupported] on a system with no child processes.
-func Start(call string, args []string) (*Process, error) {
+func Start(call string, args []string, env ...string) (*Process, error) {
 	link, err := newLink()
 	if err != nil {
 		return nil, err
 	}
 	c := &Process{link: link, exited: make(chan struct{})}
-	if err := c.start(call, args); err != nil {
+	if err := c.start(call, args, env); err != nil {
 		link.close()
 		return nil, fmt.Errorf("starting the child process: %w", err)
 	}
 	return c, nil
 }
 
-func (c *Process) start(call string, args []string) error {
+func (c *Process) start(call string, args, env []string) error {
 	executable, err := os.Executable()
 	if err != nil {
 		return err
@@ -54,6 +54,7 @@ func (c *Process) start(call string, args []string) error {
 	c.cmd.Env = append(os.Environ(), callVariable+"="+call, linkVariable+"="+c.link.name, "LD_BIND_NOW=1")
 	// Of two settings the later wins. Race reports must come to us, and must not end the child or delay its exit.
 	c.cmd.Env = append(c.cmd.Env, "GORACE="+os.Getenv("GORACE")+" log_path=stderr halt_on_error=0 atexit_sleep_ms=0")
+	c.cmd.Env = append(c.cmd.Env, env...)
 	c.cmd.Stdout, c.cmd.Stderr = &c.output, &c.output
 	c.cmd.WaitDelay = time.Second // A grandchild may keep the pipes open.
 	if c.stdin, err = c.cmd.StdinPipe(); err != nil {

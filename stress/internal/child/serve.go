@@ -6,6 +6,8 @@ import (
 	"os"
 	"runtime"
 	"time"
+
+	"github.com/threadcritical/threadcritical/stress/internal/tracer"
 )
 
 // Variables that a parent puts in its child's environment.
@@ -16,6 +18,14 @@ const (
 
 // Call returns the name under which this process was started by [Start], or "" if it was not.
 func Call() string { return os.Getenv(callVariable) }
+
+// A child keeps its main goroutine on the main thread, so that no other runs there.
+// That thread cannot be traced: its stops would go to whoever is waiting for the process.
+func init() {
+	if Call() != "" {
+		runtime.LockOSThread()
+	}
+}
 
 // serve does what every kind of child needs. start sets the job going, and the parent is told
 // that the child is ready once start has returned. serve returns when the parent calls
@@ -30,6 +40,7 @@ func serve(start func(*link)) {
 	defer stopGC()()
 
 	link.shared.racesBefore.Store(uint32(raceCount()))
+	link.shared.begin.Store(uint64(tracer.Address(callBegins)))
 	start(link)
 	link.shared.ready.Store(1)
 	link.notifyParent()
@@ -48,6 +59,22 @@ func (l *link) noteRaces() {
 	if uint32(raceCount()) > l.shared.racesBefore.Load() {
 		l.shared.raced.Store(1)
 	}
+}
+
+// awaitCommand waits until the parent has sent actor the command with this number.
+func (l *link) awaitCommand(actor Actor, number uint32) {
+	// On Windows the race detector takes every system call for synchronisation with every other.
+	// That would order the actors, and hide a lock that does not.
+	for sent := &l.shared.mailboxes[actor].sent; sent.Load() == number-1; {
+		withoutOrdering(func() { l.wait(int(actor), sent, number-1, time.Hour) })
+	}
+}
+
+// finishCommand tells the parent that actor has carried out the command with this number.
+func (l *link) finishCommand(actor Actor, number uint32) {
+	l.noteRaces()
+	l.shared.mailboxes[actor].done.Store(number)
+	withoutOrdering(l.notifyParent)
 }
 
 // notifyParent tells the parent that something in the shared memory has changed.

@@ -21,6 +21,7 @@ type shared struct {
 	overlap   atomic.Uint32 // holders, when it last showed a breach of exclusion
 	begin     atomic.Uint64 // the address of callBegins in the child
 	mailboxes [actors]mailbox
+	body      bodyShared
 
 	unexercised text // the lock's methods that no actor calls, one to a line
 }

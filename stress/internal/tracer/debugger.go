@@ -3,6 +3,9 @@ package tracer
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"os"
+	"runtime"
 	"slices"
 	"time"
 )
@@ -13,9 +16,10 @@ import (
 // A breakpoint is a trap written into the child's code, so there can be any number of them.
 // The child's main thread is not traced, and must not run into one.
 type Debugger struct {
-	slide   uintptr
-	active  []uintptr        // the breakpoints, in order
-	everSet map[uintptr]bool // a thread may have run into one just before it was cleared
+	slide uintptr
+	// A breakpoint that has been cleared stays here, as false: a thread may have run into it just before.
+	breakpoints map[uintptr]bool
+	pages       map[uintptr][]byte // of code, as they are in the child
 	debuggee
 }
 
@@ -25,11 +29,23 @@ type Hit struct {
 	thread
 }
 
+// Goroutine tells apart the goroutines that are alive at one time.
+func (h Hit) Goroutine() uintptr { return h.goroutine() }
+
+// DebuggeeEnvironment returns the variables that a child needs if it is to be attached to.
+func DebuggeeEnvironment() []string {
+	if runtime.GOOS != "windows" {
+		return nil
+	}
+	// There Go preempts a thread by changing its registers from outside, which could cross with the debugger doing the same.
+	return []string{"GODEBUG=" + os.Getenv("GODEBUG") + ",asyncpreemptoff=1"}
+}
+
 // Attach traces the threads of p, present and future, and checks that a breakpoint stops one.
 // Its arguments are those of [Process.Probe], and thread tid must last as long as the child.
 // The error matches [errors.ErrUnsupported] on a system where it can never succeed.
 func (p *Process) Attach(tid int, call func(), returned func() bool) (*Debugger, error) {
-	d := &Debugger{slide: p.slide, everSet: map[uintptr]bool{}}
+	d := &Debugger{slide: p.slide, breakpoints: map[uintptr]bool{}, pages: map[uintptr][]byte{}}
 	if err := d.attach(p.pid, tid); err != nil {
 		return nil, err
 	}
@@ -64,65 +80,41 @@ func (d *Debugger) probe(begin, end uintptr, call func(), returned func() bool) 
 const errNoTrap = unsupportedError("this system accepts breakpoints and single steps, but a thread does not stop at them (gVisor, for one, ignores debug registers)")
 
 // Set puts breakpoints at these instructions.
-func (d *Debugger) Set(pcs ...uintptr) error {
-	pcs = slices.DeleteFunc(slices.Sorted(slices.Values(pcs)), d.isSet)
-	if len(pcs) == 0 {
-		return nil
-	}
-	for _, pc := range pcs {
-		d.everSet[pc] = true
-	}
-	d.active = mergeSorted(d.active, slices.Compact(pcs))
-	return d.patch(pcs)
-}
-
-// mergeSorted takes time in proportion to how much of a lies after the start of b.
-func mergeSorted(a, b []uintptr) []uintptr {
-	for len(b) > 0 {
-		at, _ := slices.BinarySearch(a, b[0])
-		n := len(b)
-		if at < len(a) {
-			n, _ = slices.BinarySearch(b, a[at])
-		}
-		a, b = slices.Insert(a, at, b[:n]...), b[n:]
-	}
-	return a
-}
+func (d *Debugger) Set(pcs ...uintptr) error { return d.change(pcs, true) }
 
 // Clear removes the breakpoints at these instructions.
-func (d *Debugger) Clear(pcs ...uintptr) error {
-	var cleared []uintptr
-	for _, pc := range slices.Backward(slices.Sorted(slices.Values(pcs))) {
-		if i, set := slices.BinarySearch(d.active, pc); set {
-			d.active, cleared = slices.Delete(d.active, i, i+1), append(cleared, pc)
+func (d *Debugger) Clear(pcs ...uintptr) error { return d.change(pcs, false) }
+
+// pageSize divides every system's. The changes to one page share a write.
+const pageSize = 4096
+
+func (d *Debugger) change(pcs []uintptr, set bool) error {
+	const size = uintptr(len(trapInstruction))
+	changed := map[uintptr][2]uintptr{} // the first and last offset in each page
+	for _, pc := range pcs {
+		if d.breakpoints[pc] == set {
+			continue
 		}
+		d.breakpoints[pc] = set
+		page, offset := pc&^(pageSize-1), pc%pageSize
+		if d.pages[page] == nil {
+			d.pages[page] = slices.Clone(ownCode(page, pageSize))
+		}
+		if set {
+			copy(d.pages[page][offset:], trapInstruction)
+		} else {
+			copy(d.pages[page][offset:], ownCode(pc, size))
+		}
+		span, ok := changed[page]
+		if !ok {
+			span[0] = offset
+		}
+		changed[page] = [2]uintptr{min(span[0], offset), max(span[1], offset)}
 	}
-	slices.Reverse(cleared)
-	return d.patch(cleared)
-}
-
-func (d *Debugger) isSet(pc uintptr) bool {
-	_, set := slices.BinarySearch(d.active, pc)
-	return set
-}
-
-// patch brings the child's code up to date at pcs, which are in order. Neighbours share one write.
-func (d *Debugger) patch(pcs []uintptr) error {
-	const widestGap = 4096
-	for len(pcs) > 0 {
-		n := 1
-		for n < len(pcs) && pcs[n]-pcs[n-1] <= widestGap {
-			n++
-		}
-		first, last := pcs[0], pcs[n-1]
-		code := slices.Clone(ownCode(first, last-first+uintptr(len(trapInstruction))))
-		for i, _ := slices.BinarySearch(d.active, first); i < len(d.active) && d.active[i] <= last; i++ {
-			copy(code[d.active[i]-first:], trapInstruction)
-		}
-		if err := d.write(first+d.slide, code); err != nil {
+	for page, span := range changed {
+		if err := d.write(page+span[0]+d.slide, d.pages[page][span[0]:span[1]+size]); err != nil {
 			return err
 		}
-		pcs = pcs[n:]
 	}
 	return nil
 }
@@ -130,18 +122,13 @@ func (d *Debugger) patch(pcs []uintptr) error {
 // Resume lets the thread of h go on. If its breakpoint is still set, that is lifted for one step,
 // and another thread may pass unseen meanwhile.
 func (d *Debugger) Resume(h Hit) error {
-	if d.isSet(h.PC) {
-		if err := d.write(h.PC+d.slide, ownCode(h.PC, uintptr(len(trapInstruction)))); err != nil {
-			return err
-		}
-		if err := d.step(h); err != nil {
-			return err
-		}
-		if err := d.patch([]uintptr{h.PC}); err != nil {
-			return err
-		}
+	if !d.breakpoints[h.PC] {
+		return d.resume(h)
 	}
-	return d.resume(h)
+	if err := d.Clear(h.PC); err != nil {
+		return err
+	}
+	return d.step(h, func() error { return d.Set(h.PC) })
 }
 
 // Wait returns the next hit, or false if done has come true or limit has passed first.
@@ -161,7 +148,7 @@ func (d *Debugger) Wait(limit time.Duration, done func() bool) (Hit, bool, error
 
 // Detach removes the breakpoints and lets every thread go. Resume the hits first.
 func (d *Debugger) Detach() {
-	_ = d.Clear(d.active...) // It fails only if the child has ended.
+	_ = d.Clear(slices.Collect(maps.Keys(d.breakpoints))...) // It fails only if the child has ended.
 	d.detach()
 }
 

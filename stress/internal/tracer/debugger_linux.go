@@ -14,6 +14,7 @@ import (
 type debuggee struct {
 	pid       int
 	memory    *os.File
+	awaited   map[int]bool // threads that have been asked to stop
 	detaching bool
 }
 
@@ -27,19 +28,37 @@ func (d *Debugger) attach(pid, tid int) (err error) {
 	if err := ptrace(unix.PTRACE_SEIZE, tid, 0, options); err != nil {
 		return fmt.Errorf("ptrace is not available: %w", err)
 	}
-	// A thread that is not yet traced may start another, so look until a look finds no more.
-	for found := true; found; {
-		found = false
-		for _, other := range threadsOf(pid) {
-			// It fails for a thread that is traced already, or has ended.
-			found = other != pid && ptrace(unix.PTRACE_SEIZE, other, 0, options) == nil || found
-		}
-	}
 	// Some kernels let code be written only through a thread that the writer traces.
-	if d.memory, err = os.OpenFile(fmt.Sprintf("/proc/%d/task/%d/mem", pid, tid), os.O_WRONLY, 0); err != nil {
+	if d.memory, err = os.OpenFile(fmt.Sprintf("/proc/%d/task/%d/mem", pid, tid), os.O_WRONLY, 0); err == nil {
+		err = d.seizeOthers(options)
+	}
+	if err != nil {
 		d.detach()
 	}
 	return err
+}
+
+// seizeOthers traces the remaining threads. One that is seized in the middle of a clone starts a thread
+// that is not traced. So each is stopped once, which lets the clone finish, and then the list is read again.
+func (d *Debugger) seizeOthers(options uintptr) error {
+	for start := time.Now(); ; {
+		d.awaited = map[int]bool{}
+		for _, tid := range threadsOf(d.pid) {
+			// It fails for a thread that is traced already, or has ended.
+			if tid != d.pid && ptrace(unix.PTRACE_SEIZE, tid, 0, options) == nil && unix.PtraceInterrupt(tid) == nil {
+				d.awaited[tid] = true
+			}
+		}
+		if len(d.awaited) == 0 {
+			return nil
+		}
+		if _, _, err := d.Wait(MoveLimit-time.Since(start), func() bool { return len(d.awaited) == 0 }); err != nil {
+			return err
+		}
+		if len(d.awaited) > 0 {
+			return errNoTrap
+		}
+	}
 }
 
 func (d *Debugger) write(address uintptr, code []byte) error {
@@ -61,7 +80,7 @@ func (d *Debugger) poll() (Hit, bool, error) {
 		// The child leads a process group. __WCLONE leaves the end of its main thread to whoever started it.
 		var status unix.WaitStatus
 		tid, err := unix.Wait4(-d.pid, &status, unix.WNOHANG|waitClone, nil)
-		switch {
+		switch delete(d.awaited, tid); {
 		case errors.Is(err, unix.EINTR):
 			continue
 		case err != nil:
@@ -74,7 +93,7 @@ func (d *Debugger) poll() (Hit, bool, error) {
 		// An error means that the thread has been killed, which a later wait reports.
 		t := &tracee{pid: d.pid, tid: tid}
 		switch pc, trapped := d.rewind(t, status); {
-		case trapped && d.isSet(pc):
+		case trapped && d.breakpoints[pc]:
 			return Hit{pc, thread{t}}, true, nil
 		case !trapped && !isEventStop(status):
 			t.signal = status.StopSignal()
@@ -93,22 +112,24 @@ func (d *Debugger) rewind(t *tracee, status unix.WaitStatus) (pc uintptr, trappe
 		return 0, false
 	}
 	address := t.pc() - trapOvershoot
-	if !d.everSet[address-d.slide] {
+	if _, known := d.breakpoints[address-d.slide]; !known {
 		return 0, false
 	}
 	t.regs.SetPC(uint64(address))
 	return address - d.slide, unix.PtraceSetRegs(t.tid, &t.regs) == nil
 }
 
-func (d *Debugger) step(h Hit) error {
+// step has the thread of h run one instruction, calls then, and lets the thread go on.
+func (d *Debugger) step(h Hit, then func() error) error {
 	err := h.move(unix.PTRACE_SINGLESTEP)
 	if err == nil {
 		// A site is never a system call, so the wait is short. A signal ends the step, and resume delivers it.
-		if _, err = h.trapped(0); errors.Is(err, errSignalled) {
-			return nil
-		}
+		_, err = h.trapped(0)
 	}
-	return exitedIfGone(err)
+	if err != nil && !errors.Is(err, errSignalled) {
+		return exitedIfGone(err)
+	}
+	return errors.Join(then(), d.resume(h))
 }
 
 func (d *Debugger) resume(h Hit) error {

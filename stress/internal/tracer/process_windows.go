@@ -80,7 +80,7 @@ func OpenThread(tid int) (Thread, error) {
 			return Thread{}, err
 		}
 	}
-	handle, err := windows.OpenThread(windows.THREAD_SUSPEND_RESUME|windows.THREAD_GET_CONTEXT, false, uint32(tid))
+	handle, err := windows.OpenThread(windows.THREAD_SUSPEND_RESUME|windows.THREAD_GET_CONTEXT|windows.THREAD_SET_CONTEXT, false, uint32(tid))
 	if err != nil {
 		return Thread{}, fmt.Errorf("OpenThread: %w", err)
 	}

@@ -17,3 +17,6 @@ func (t *tracee) returnAddress() (uintptr, error) { return uintptr(t.regs.Regs[3
 
 // argument returns the argument that follows n pointers, at the first instruction of a Go function.
 func (t *tracee) argument(n int) (uint64, error) { return t.regs.Regs[n], nil }
+
+// goroutine returns the register in which Go code keeps the address of its goroutine.
+func (t *tracee) goroutine() uintptr { return uintptr(t.regs.Regs[28]) }

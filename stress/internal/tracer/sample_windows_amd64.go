@@ -28,9 +28,9 @@ func (p *Process) Walk(tid int, options WalkOptions) (Walker, error) {
 	return &sampler{thread: t, process: p, options: options}, nil
 }
 
-func (s *sampler) Leap(Stop) (Stop, error) { return s.Next(nil) }
+func (s *sampler) SkipTo(Stop) (Stop, error) { return s.Next(nil) }
 
-func (s *sampler) Tend() error { return nil }
+func (s *sampler) Poll() error { return nil }
 
 func (s *sampler) Release() error {
 	if !s.suspended {

@@ -57,10 +57,10 @@ func (s *stepper) Release() error { return s.detach() }
 
 func (s *stepper) Next(linger func() error) (Stop, error) { return outcome(s.next(linger)) }
 
-// leapLimit is how long Leap waits for its breakpoint. That is ample unless a long loop is on the way.
-const leapLimit = 30 * time.Millisecond
+// skipLimit is how long SkipTo waits for its breakpoint. That is ample unless a long loop is on the way.
+const skipLimit = 30 * time.Millisecond
 
-func (s *stepper) Leap(to Stop) (Stop, error) {
+func (s *stepper) SkipTo(to Stop) (Stop, error) {
 	target := to.PC
 	// The way back from C is known only to a walk that went in by steps.
 	if at := s.process.place(target); at.kind == native || at.atomic() {
@@ -70,7 +70,7 @@ func (s *stepper) Leap(to Stop) (Stop, error) {
 		return s.Next(nil)
 	}
 	s.last.Caller = to.Caller
-	return outcome(s.runFor(max(leapLimit, s.options.Spin), target, s.process.end))
+	return outcome(s.runFor(max(skipLimit, s.options.Spin), target, s.process.end))
 }
 
 func outcome(stop Stop, err error) (Stop, error) {
@@ -116,7 +116,7 @@ func (s *stepper) next(linger func() error) (Stop, error) {
 	}
 }
 
-func (s *stepper) Tend() error {
+func (s *stepper) Poll() error {
 	err := s.collect()
 	if errors.Is(err, errSignalled) {
 		return nil
@@ -250,7 +250,7 @@ func (s *stepper) runLoop(exits []uintptr) (Stop, error) {
 	if stop.State == Frozen {
 		s.process.loopExits[stop.PC] = true
 	}
-	if err != nil || stop.State != Lost || !s.moving || !s.options.Rejoin || inLoop == 0 {
+	if err != nil || stop.State != Lost || !s.moving || !s.options.StopInLoop || inLoop == 0 {
 		return stop, err
 	}
 	if err := s.interrupt(); err != nil {

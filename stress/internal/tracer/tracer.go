@@ -58,12 +58,12 @@ type Walker interface {
 	// Next moves the thread on to its next stop. If the thread falls asleep and linger
 	// is not nil, Next calls linger, and reports the sleep only if it has outlasted that.
 	Next(linger func() error) (Stop, error)
-	// Leap runs the thread at full speed to, or to just before, a stop of an earlier walk.
-	// It is Lost if it takes another path. A Walker that cannot leap makes a move of Next.
-	Leap(to Stop) (Stop, error)
-	// Tend lets a thread that was asleep, and has been woken, leave the runtime.
+	// SkipTo runs the thread at full speed to, or to just before, a stop of an earlier walk.
+	// It is Lost if it takes another path. A Walker that cannot skip makes a move of Next.
+	SkipTo(to Stop) (Stop, error)
+	// Poll lets a thread that was asleep, and has been woken, leave the runtime.
 	// It runs none of the lock's code. Call it now and then during a long wait.
-	Tend() error
+	Poll() error
 	// Release lets the thread run freely, and ends the walk.
 	Release() error
 }
@@ -72,8 +72,8 @@ type Walker interface {
 type WalkOptions struct {
 	// Spin is how long a loop may run at full speed before the walk gives it up as endless.
 	Spin time.Duration
-	// Rejoin has the thread frozen again in such a loop, where it would otherwise be Lost.
-	Rejoin bool
+	// StopInLoop has the thread frozen again in such a loop, where it would otherwise be Lost.
+	StopInLoop bool
 	// Calling reports whether the thread has started the call and not finished it.
 	// Sampling needs it, since it cannot watch for begin and end.
 	Calling func() bool
@@ -104,7 +104,7 @@ type Stop struct {
 	Equivalent bool
 	// Shared is set if the instruction at PC may use memory that other threads share.
 	Shared bool
-	// Endless is set where a walk has rejoined a loop that outlasted [WalkOptions.Spin].
+	// Endless is set where a walk has stopped the thread in a loop that outlasted [WalkOptions.Spin].
 	Endless bool
 }
 
