@@ -75,7 +75,7 @@ func (r *run) countVisit(hit tracer.Hit) (froze bool, err error) {
 	r.visits[hit.PC]++
 	visit := r.visits[hit.PC]
 	if r.tracing[hit.PC] {
-		r.events, r.advanced = append(r.events, event{point{r.e.planner.sites[hit.PC], visit}, hit.Goroutine()}), true
+		r.events, r.advanced = append(r.events, event{point: point{r.e.planner.sites[hit.PC], visit}, goroutine: hit.Goroutine()}), true
 		r.tracing[hit.PC] = visit < tracedVisits
 	}
 	due := slices.IndexFunc(r.pending, func(f Freeze) bool { return f.PC == hit.PC && f.Visit == visit })

@@ -70,7 +70,7 @@ func (p *pace) outlastedTimer(took time.Duration) bool {
 // for a processor, so they get a time slice more, as long as little time is lost that way.
 func (p *pace) spinLimit(patient bool) time.Duration {
 	const timeSlice = 8 * time.Millisecond
-	limit := min(time.Millisecond+2*p.usual, 250*time.Millisecond)
+	limit := min(500*time.Microsecond+2*p.usual, 250*time.Millisecond)
 	if patient || p.spun < p.total/8 {
 		limit += timeSlice
 	}

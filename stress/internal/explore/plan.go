@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -291,13 +292,18 @@ func (p *planner) freezesAt(points ...point) (freezes []Freeze) {
 	return append(freezes, own...)
 }
 
-// leastTried draws a few schedules. That comes close to going through them all, the likeliest first.
+// leastTried draws a few schedules and takes the best. That comes close to going through them all, the likeliest first.
 func (p *planner) leastTried(draw func() []Freeze) plan {
-	const draws = 10
-	best := draw()
-	for i := 1; i < draws && p.tries[keyOf(best)] > 0; i++ {
-		if other := draw(); p.tries[keyOf(other)] < p.tries[keyOf(best)] {
-			best = other
+	const draws = 8
+	best, bestOdds := []Freeze(nil), math.Inf(1)
+	for i := 0; i < draws && bestOdds > 1; i++ {
+		freezes := draw()
+		odds := float64(1 + 12*p.tries[keyOf(freezes)])
+		for _, f := range freezes {
+			odds *= float64(point{p.sites[f.PC], f.Visit}.odds())
+		}
+		if odds < bestOdds {
+			best, bestOdds = freezes, odds
 		}
 	}
 	return plan{Schedule: Schedule{Freezes: best}}
@@ -343,6 +349,10 @@ func (p *planner) learn(r *run, took time.Duration) {
 		if stop.Visit > s.visits {
 			p.advance(s, stop.Visit, r)
 		}
+	}
+	// The order of two freezes says only which ends first, so it matters only if they overlap.
+	if len(r.Freezes) == 2 && !slices.ContainsFunc(r.taken, func(s *stop) bool { return s.overlapped }) {
+		p.tries[keyOf([]Freeze{r.Freezes[1], r.Freezes[0]})]++
 	}
 	p.addTrace(r)
 	if s := r.single; s != nil && s.visits == 0 && s.misses == 0 && len(s.leads) > 0 {

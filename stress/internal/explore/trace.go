@@ -6,6 +6,8 @@ import "slices"
 type event struct {
 	point
 	goroutine uintptr
+	// directs is set on the body's own goroutine if two others are at work. It then mostly starts them and waits.
+	directs bool
 }
 
 // A trace is the part of a run in which several goroutines were at work. Most sites are outside it,
@@ -39,7 +41,7 @@ func (p *planner) addTrace(r *run) {
 	if first < 0 {
 		return
 	}
-	last := len(events) - 1
+	second, last := events[first].goroutine, len(events)-1
 	for events[last].goroutine == events[0].goroutine {
 		last--
 	}
@@ -58,7 +60,9 @@ func (p *planner) addTrace(r *run) {
 
 	t := trace(events[first : last+1])
 	functions := map[uintptr]bool{}
-	for _, e := range t {
+	several := slices.ContainsFunc(t, func(e event) bool { return e.goroutine != events[0].goroutine && e.goroutine != second })
+	for i, e := range t {
+		t[i].directs = several && e.goroutine == events[0].goroutine
 		if functions[e.function] = true; !e.concurrent {
 			e.concurrent, e.setUpVisits = true, e.visit-1
 		}
@@ -83,17 +87,33 @@ func (p *planner) tracedPair() (plan, bool) {
 	return p.leastTried(func() []Freeze {
 		t := pick(p.random, p.traces)
 		a, b := p.pickEvent(t), p.pickEvent(t)
-		for i := 0; i < draws && a.goroutine == b.goroutine; i++ {
+		for i := 0; i < draws && t[a].goroutine == t[b].goroutine; i++ {
 			b = p.pickEvent(t)
 		}
-		return p.freezesAt(a.point, b.point)
+		return p.freezesAt(t.pointWithout(a, b), t.pointWithout(b, a))
 	}), true
 }
 
-func (p *planner) pickEvent(t trace) event {
+// pointWithout returns the point of event i as it is counted if the goroutine of event frozen goes no further than that.
+func (t trace) pointWithout(i, frozen int) point {
+	at := t[i].point
+	for j := frozen + 1; j < i; j++ {
+		if t[j].site == at.site && t[j].goroutine == t[frozen].goroutine {
+			at.visit--
+		}
+	}
+	return at
+}
+
+func (p *planner) pickEvent(t trace) (index int) {
 	for {
-		if e := pick(p.random, t); p.random.IntN(e.odds()) == 0 {
-			return e
+		index = p.random.IntN(len(t))
+		odds := t[index].odds()
+		if t[index].directs {
+			odds *= 4
+		}
+		if p.random.IntN(odds) == 0 {
+			return index
 		}
 	}
 }
