@@ -34,7 +34,7 @@ func Explore(t *testing.T, body func(testing.TB), options ...Option) {
 	found, err := exploreBody(t, body, options)
 	switch {
 	case err != nil:
-		t.Fatal("stress: ", printable(err.Error()))
+		t.Fatal("stress:", printable(err.Error()))
 	case found == nil:
 	case found.Skipped:
 		t.Skip("the body skipped its test")
