@@ -187,6 +187,9 @@ func TestExploreSaysWhenABodyFailsByItself(t *testing.T) {
 }
 
 func TestExploreGivesEachRunItsOwnTest(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Wine 8 cannot remove a TempDir")
+	}
 	var last context.Context
 	var lastDir string
 	cleaned := true

@@ -93,22 +93,27 @@ func (r *run) describeStops() (stops []Stop) {
 func (s *stop) split() (stack []tracer.Frame, others []child.Goroutine) {
 	stack = tracer.SiteStack(s.PC)
 	at := tracer.Source(stack)
-	// It has mostly not moved at all, but the runtime cannot stop it at every instruction.
-	for _, same := range []func(tracer.Frame) bool{
-		func(f tracer.Frame) bool { return f.File == at.File && f.Line == at.Line },
-		func(f tracer.Frame) bool { return f.Function == at.Function },
+	onLine := func(f tracer.Frame) bool { return f.File == at.File && f.Line == at.Line }
+	inFunction := func(f tracer.Frame) bool { return f.Function == at.Function }
+	// It has mostly not moved at all. But the runtime cannot stop it at every instruction, and
+	// on Windows only at a call, so it may have left its line, its function or all the user's code.
+	for _, suits := range []func(child.Goroutine) bool{
+		func(g child.Goroutine) bool { return slices.ContainsFunc(g.Stack, onLine) },
+		func(g child.Goroutine) bool {
+			return g.Creator.Function == "sync.(*WaitGroup).Go" && !slices.ContainsFunc(g.Stack, tracer.Frame.UserCode)
+		},
+		func(g child.Goroutine) bool { return slices.ContainsFunc(g.Stack, inFunction) },
+		func(child.Goroutine) bool { return true },
 	} {
-		for i, g := range s.goroutines {
-			if depth := slices.IndexFunc(g.Stack, same); depth >= 0 && g.Running() {
-				stack = append(stack[:slices.Index(stack, at)+1], g.Stack[depth+1:]...)
-				return stack, slices.Delete(slices.Clone(s.goroutines), i, i+1)
-			}
+		i := slices.IndexFunc(s.goroutines, func(g child.Goroutine) bool { return g.Running() && suits(g) })
+		if i < 0 {
+			continue
 		}
+		callers := s.goroutines[i].Stack
+		if depth := slices.IndexFunc(callers, inFunction); depth >= 0 {
+			stack = append(stack[:slices.Index(stack, at)+1], callers[depth+1:]...)
+		}
+		return stack, slices.Delete(slices.Clone(s.goroutines), i, i+1)
 	}
-	// It has moved on. It is not blocked, so of those that are running, one is taken to be it.
-	others = slices.Clone(s.goroutines)
-	if i := slices.IndexFunc(others, child.Goroutine.Running); i >= 0 {
-		others = slices.Delete(others, i, i+1)
-	}
-	return stack, others
+	return stack, slices.Clone(s.goroutines)
 }
