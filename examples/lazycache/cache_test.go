@@ -28,6 +28,22 @@ func loadsOnce(get func(*Cache, string, func() string) string) func(testing.TB) 
 	}
 }
 
+// Under -race this passes however the goroutines meet, since the bug is no data race.
+func TestRaceDetectorFindsNothing(t *testing.T) {
+	for range 1000 {
+		var c Cache
+		var wg sync.WaitGroup
+		for range 2 {
+			wg.Go(func() {
+				if value := c.GetRacily("key", func() string { return "value" }); value != "value" {
+					t.Errorf("got %q", value)
+				}
+			})
+		}
+		wg.Wait()
+	}
+}
+
 func TestGetRacily(t *testing.T) {
 	if !*exploreBug {
 		t.Skip("it fails, as it should; give -explore-bug")
