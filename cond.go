@@ -2,6 +2,7 @@ package threadcritical
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,8 +27,9 @@ type Cond struct {
 	// L is held while the condition is read or changed.
 	L sync.Locker
 
+	line    waitq.Line
 	waiters atomic.Pointer[waitq.Queue] // Each Broadcast takes the queue away, so it reaches nobody later.
-	address atomic.Uintptr              // To notice a copy. A pointer would be a cycle, which keeps a finalizer from running.
+	address atomic.Uintptr              // To notice a copy.
 }
 
 // NewCond returns a Cond that uses l.
@@ -56,6 +58,9 @@ func (c *Cond) WaitContext(ctx context.Context) error {
 // count: its wait ends too, and the Signal goes on to the next waiter.
 func (c *Cond) Signal() {
 	c.checkCopy("Signal")
+	if c.line.Wake(1) {
+		return
+	}
 	if q := c.waiters.Load(); q != nil {
 		q.Wake(waitq.Woken)
 	}
@@ -64,6 +69,7 @@ func (c *Cond) Signal() {
 // Broadcast wakes every goroutine that is waiting. The caller need not hold c.L.
 func (c *Cond) Broadcast() {
 	c.checkCopy("Broadcast")
+	c.line.Wake(math.MaxInt32)
 	// If the swap fails, another Broadcast has come since this one began, and serves for both.
 	if q := c.waiters.Load(); q != nil && !q.Empty() && c.waiters.CompareAndSwap(q, nil) {
 		q.WakeAll()
@@ -80,6 +86,13 @@ func (c *Cond) wait(call string, limit waitq.Limit) bool {
 	if limit.Expired() {
 		return false
 	}
+	switch c.L.(type) {
+	case *Mutex, *RWMutex, *sync.Mutex: // No Unlock of these can panic now, which would strand a place in the line.
+		if waitq.Suits(&limit, c.waiters.Load()) {
+			c.line.Wait((*lineHook)(c))
+			return true
+		}
+	}
 	w := c.join()
 	if l, ok := c.L.(leveledLocker); ok {
 		return c.sleepUnlocked(l, w, limit) != waitq.Withdrawn
@@ -90,6 +103,15 @@ func (c *Cond) wait(call string, limit waitq.Limit) bool {
 	how = w.Sleep(&limit)
 	c.L.Lock()
 	return how != waitq.Withdrawn
+}
+
+type lineHook Cond
+
+func (h *lineHook) Lock() { h.L.Lock() }
+
+func (h *lineHook) Unlock() {
+	h.line.Join()
+	h.L.Unlock()
 }
 
 func (c *Cond) join() *waitq.Waiter {

@@ -36,7 +36,6 @@ type contender struct {
 	since time.Duration
 
 	reading bool
-	hot     bool // It comes back for the lock at once; see spin.go.
 	woken   bool // It has reached the front of the queue, where it then stays.
 
 	// These two last from a wake until the next sleep.
@@ -201,8 +200,8 @@ func (c *contender) outwaitRelease(watched bool) {
 func (c *contender) mustSleep() bool {
 	held := c.m.held()
 	if vacant(held) {
-		// A reserved or closed lock is kept for a woken waiter. If there is none, this waiter may take it.
-		return held != lockstate.Free && c.room.Answering.Load()
+		// It is left to the waiter that has been woken. If there is none, this one may take it.
+		return c.room.Answering.Load()
 	}
 	return held&(lockstate.Locked|closed) != 0
 }

@@ -49,8 +49,10 @@ func (c *contender) sleepInOS() bool {
 	if c.limit.Cancellable() {
 		limit = min(limit, longestCancellableSleep)
 	}
+	// Only C needs a goroutine in the OS while others are parked, and a wake there costs far more.
+	firstInLine := c.answering && lock.SharedWithC() || !c.room.HasParked()
 	before, due := sleeperDue.Load(), int64(now+limit+sleeperGrace)
-	if int64(now) < before || !c.answering && c.room.HasParked() || !sleeperDue.CompareAndSwap(before, due) {
+	if int64(now) < before || !firstInLine || !sleeperDue.CompareAndSwap(before, due) {
 		return false
 	}
 	c.room.Answering.Store(true)

@@ -43,7 +43,7 @@ func (rw *RWMutex) read(as standing) bool {
 		return true
 	}
 	race.Disable()
-	for collided := false; ; collided = true {
+	for wantsTable := false; ; wantsTable = wantsTable || rw.collided(as == newcomer) {
 		held := rw.m.held()
 		next := held + oneReader
 		switch {
@@ -59,8 +59,8 @@ func (rw *RWMutex) read(as standing) bool {
 		if rw.m.move(held, next) {
 			race.Enable()
 			race.Acquire(&rw.m.state.Held)
-			if collided {
-				rw.maybeSpread()
+			if wantsTable && rw.table.Load() == nil {
+				rw.spreadOut()
 			}
 			return true
 		}

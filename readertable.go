@@ -5,9 +5,11 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/threadcritical/threadcritical/internal/goruntime/race"
+	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
@@ -18,11 +20,19 @@ const (
 	slotsPerP = 4
 	maxSlots  = 64
 
-	// A table costs about as much as this many collisions. Making one at random, at that rate,
-	// needs no count in the lock, and makes few where writes would soon drop them.
-	collisionsPerTable = 32
+	// A table pays for itself if it serves this many reads. One that does not delays the next by up to
+	// tablePenalty, and one that does earns that back, so a lock that is often written makes few.
+	tableBreakEven = 400
+	tablePenalty   = time.Millisecond
+	maxTableCredit = 10 * tablePenalty
 
-	slotSealed = 1 // The count will never change again.
+	// Only a lost compare-and-swap shows a reader a collision, so it sees fewer than a writer does.
+	hotReaderGap = 3 * hotGap
+
+	collisionsPerShuffle = 32
+
+	oneRead    = 1 << 32 // A slot's upper half counts the reads that it has served.
+	slotSealed = 1       // The count will never change again.
 	oneInSlot  = 2
 	slotFull   = maxReaders / maxSlots / 2 * oneInSlot
 	slotClosed = slotSealed | slotFull
@@ -42,8 +52,8 @@ type readerTable struct {
 }
 
 type readerSlot struct {
-	count atomic.Uint32
-	_     [60]byte
+	count atomic.Uint64
+	_     [56]byte
 }
 
 // openTable returns the table that readers may use, or nil.
@@ -72,7 +82,7 @@ func (t *readerTable) own() *readerSlot {
 func (t *readerTable) tryEnter() bool {
 	slot := t.own()
 	n := slot.count.Load()
-	return n&slotClosed == 0 && t.multiplier.Load() != 0 && slot.count.CompareAndSwap(n, n+oneInSlot)
+	return n&slotClosed == 0 && t.multiplier.Load() != 0 && slot.count.CompareAndSwap(n, n+oneInSlot+oneRead)
 }
 
 // enter persists where tryEnter collides, and now and then sends every stack to another slot.
@@ -81,7 +91,7 @@ func (t *readerTable) enter() bool {
 		if t.multiplier.Load() == 0 || t.own().count.Load()&slotClosed != 0 {
 			return false
 		}
-		if rand.N(collisionsPerTable) == 0 {
+		if rand.N(collisionsPerShuffle) == 0 {
 			t.shuffle()
 		}
 	}
@@ -93,7 +103,7 @@ func (t *readerTable) shuffle() { t.multiplier.Store(rand.Uint32() | 1) }
 // leave takes a reader out of s, and reports whether it could. No count goes below zero,
 // so a surplus RUnlock is caught at once.
 func (s *readerSlot) leave() bool {
-	for n := s.count.Load(); n != 0 && n&slotSealed == 0; n = s.count.Load() {
+	for n := s.count.Load(); uint32(n) != 0 && n&slotSealed == 0; n = s.count.Load() {
 		if s.count.CompareAndSwap(n, n-oneInSlot) {
 			return true
 		}
@@ -101,7 +111,7 @@ func (s *readerSlot) leave() bool {
 	return false
 }
 
-func (s *readerSlot) occupied() bool { return s.count.Load() >= oneInSlot }
+func (s *readerSlot) occupied() bool { return uint32(s.count.Load()) >= oneInSlot }
 
 // inTable reports whether found is true of some slot. If not, the readers may merely have moved
 // while it looked, so it gathers them where the caller can tell for certain.
@@ -117,10 +127,38 @@ func (rw *RWMutex) inTable(found func(*readerSlot) bool) bool {
 	return false
 }
 
-func (rw *RWMutex) maybeSpread() {
-	if !race.Enabled && rand.N(collisionsPerTable) == 0 && rw.table.Load() == nil {
-		rw.spreadOut()
+// nextTables holds the time from which a lock may have a table. Locks share entries by
+// address, so that an idle one keeps no trace. A mix-up costs a table too many or too few.
+var nextTables [256]atomic.Int64
+
+func (rw *RWMutex) nextTable() *atomic.Int64 {
+	return &nextTables[uint32(uintptr(unsafe.Pointer(rw)))*goldenRatio>>24]
+}
+
+// collided is called by a reader that has lost a race for the word. It reports whether a table is
+// due. If not, readers that keep colliding are quicker one at a time, as writers are.
+func (rw *RWMutex) collided(mayNap bool) (wantsTable bool) {
+	if race.Enabled {
+		return false
 	}
+	now := sched.Now()
+	if int64(now) >= rw.nextTable().Load() {
+		return true
+	}
+	history := ownHistory()
+	if mayNap && history.collide(&rw.m, now, hotReaderGap) {
+		sched.Nap()
+		now = sched.Now()
+	}
+	history.tried(now)
+	return false
+}
+
+// account sets when rw may have its next table, from the reads that the last one served.
+func (rw *RWMutex) account(reads uint64) {
+	next := rw.nextTable()
+	due := max(time.Duration(next.Load()), sched.Now()-maxTableCredit)
+	next.Store(int64(due + tablePenalty - time.Duration(reads)*(tablePenalty/tableBreakEven)))
 }
 
 // spreadOut gives rw a table, unless a writer waits. Preconditions: the caller is a reader.
@@ -158,12 +196,14 @@ func (rw *RWMutex) gather() {
 	if rw.m.held()&spread == 0 {
 		return
 	}
-	var readers uint32
+	readers, reads := uint32(0), uint64(0)
 	for i := range t.slots {
-		readers += t.slots[i].count.Or(slotSealed) / oneInSlot
+		n := t.slots[i].count.Or(slotSealed)
+		readers, reads = readers+uint32(n)/oneInSlot, reads+n/oneRead
 	}
 	for held := rw.m.held(); held&spread != 0; held = rw.m.held() {
 		if rw.m.move(held, held-spread+readers*oneReader) {
+			rw.account(reads)
 			rw.letGo(t)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
 	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
@@ -19,36 +20,58 @@ const (
 
 	// A goroutine that collides this soon after its last win, this many times in a
 	// row, does too little outside the lock to pay for the cache misses of sharing it.
-	hotGap    = 800 * time.Nanosecond
+	hotGap    = 1200 * time.Nanosecond
 	hotStreak = 2
+	// For this long afterwards, a woken waiter lets the holder run on before it tries.
+	hotFor = 100 * time.Microsecond
 )
 
-// spin tries for the lock for a short while, and reports whether it took it.
+// spin tries for the lock for a short while, and reports whether it took it. A nap is
+// what a waiter does to keep out of a busy holder's way: unlike parking, it costs no wake.
 func (c *contender) spin() bool {
-	if c.m.held() == lockstate.Reserved || !sched.CanSpin() {
+	if c.m.held() == lockstate.Reserved {
 		return c.try()
 	}
-	history := &histories[stackHash()%uintptr(len(histories))]
-	now, pause := sched.Now(), time.Duration(0)
-	if c.room == nil {
-		pause, c.hot = firstPause, history.collide(c.m, now)
-		if room := c.m.state.Room(); c.hot && room != nil && room.Answering.Load() {
-			return false // One waiter is awake already, which is enough.
+	if room := c.m.state.Room(); room != nil && c.room == nil && room.Wakes.Load() == 0 {
+		return c.try() // This holder has outlasted another waiter's spin already.
+	}
+	canSpin := sched.CanSpin()
+	if !canSpin && (c.room != nil || c.m.wanted() != 0) {
+		return c.try() // Others wait for this P, and somebody has spun in vain already.
+	}
+	history, now := ownHistory(), sched.Now()
+	pause, hot := time.Duration(0), false
+	if c.room != nil {
+		hot = c.woken && int64(now) < c.room.HotUntil.Load()
+	} else if pause, hot = firstPause, history.collide(c.m, now, hotGap); hot {
+		if room := c.m.state.Room(); room != nil {
+			room.HotUntil.Store(int64(now + hotFor))
+			if room.Answering.Load() && !c.reading {
+				return false // One waiter is awake already, which is enough.
+			}
 		}
 	}
-	if c.hot {
-		// Unlike parking, this costs the holder no wake.
+	if hot {
 		sched.Nap()
 		now = sched.Now()
 	}
-	for end := now + spinFor; now < end; pause = min(max(2*pause, firstPause), maxPause) {
+	end := now + spinFor
+	if !canSpin {
+		end = now + 2*firstPause // Less than a switch to another goroutine costs.
+	}
+	for ; now < end; pause = min(max(2*pause, firstPause), maxPause) {
 		sched.Pause(pause)
 		// Estimated, and stored beforehand, to keep both off the time that the lock is held.
 		now += pause
-		history.lastTry.Store(int64(now))
+		history.tried(now)
 		if c.try() {
 			return true
 		}
+	}
+	history.tried(0)
+	if c.woken && !hot {
+		sched.Nap() // The lock was retaken before it could run, and would be again.
+		return c.try()
 	}
 	return false
 }
@@ -67,14 +90,27 @@ type history struct {
 	_       [40]byte // To a cache line.
 }
 
-var histories [251]history
+var histories [256]history
+
+func ownHistory() *history { return &histories[uint32(stackHash())*goldenRatio>>24] }
+
+const goldenRatio = 0x9E3779B1 // Spreads addresses of any stride.
 
 // collide records that m was found taken, and reports whether m is hot.
-func (h *history) collide(m *Mutex, now time.Duration) bool {
+func (h *history) collide(m *Mutex, now, gap time.Duration) bool {
+	if race.Enabled {
+		return false // Goroutines that share a history would seem to be ordered.
+	}
 	lock := uintptr(unsafe.Pointer(m))
-	if h.lock.Swap(lock) != lock || now-time.Duration(h.lastTry.Load()) > hotGap {
+	if h.lock.Swap(lock) != lock || now-time.Duration(h.lastTry.Load()) > gap {
 		h.streak.Store(0)
 		return false
 	}
 	return h.streak.Add(1) >= hotStreak
+}
+
+func (h *history) tried(at time.Duration) {
+	if !race.Enabled {
+		h.lastTry.Store(int64(at))
+	}
 }

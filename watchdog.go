@@ -20,6 +20,7 @@ import (
 var watchdog struct {
 	requests atomic.Pointer[watchRequest]
 	running  atomic.Bool
+	round    atomic.Uint32 // Advances before the watchdog looks at its rooms.
 }
 
 const (
@@ -51,6 +52,13 @@ func watch(room *lockstate.Room) bool {
 	if room.Watch.Add(2)&watchedBit != 0 {
 		return true
 	}
+	// The watchdog cannot have dropped a room that was asked for in this round.
+	race.Disable()
+	round := watchdog.round.Load() + 1
+	race.Enable()
+	if room.AskedInRound.Load() == round {
+		return true
+	}
 	if sched.InBubble() {
 		return false
 	}
@@ -67,6 +75,7 @@ func watch(room *lockstate.Room) bool {
 	if !running {
 		go runWatchdog()
 	}
+	room.AskedInRound.Store(round)
 	return true
 }
 
@@ -82,6 +91,7 @@ func runWatchdog() {
 func patrol() {
 	var rooms []watched
 	for idle := 0; idle < idleTicks; idle++ {
+		watchdog.round.Add(2) // Even, so that no room's zero stands for a round.
 		kept := rooms[:0]
 		for i := range rooms {
 			if rooms[i].check() {
@@ -104,7 +114,7 @@ func patrol() {
 		if len(rooms) > 0 {
 			idle = 0
 		}
-		if len(rooms) == 1 && rooms[0].safe && rooms[0].room.SharedWithC() {
+		if len(rooms) == 1 && rooms[0].safe && rooms[0].room.Lock.SharedWithC() {
 			tick = pollTick
 		}
 		time.Sleep(tick)
@@ -130,7 +140,7 @@ func (w *watched) check() bool {
 	case w.wakes != before.wakes:
 	case parked && !w.safe:
 		w.rescue()
-	case !parked || before.safe && w.calls == before.calls && !w.room.SharedWithC():
+	case !parked || before.safe && w.calls == before.calls && !w.room.Lock.SharedWithC():
 		// The request is a tick old, so the holder cannot miss it. Whoever
 		// answers it calls the watchdog, which makes this swap fail.
 		race.Disable()
@@ -143,7 +153,7 @@ func (w *watched) check() bool {
 // wakeIsComing reports whether the lock has a holder whose release will reach the parked goroutines.
 func wakeIsComing(room *lockstate.Room) bool {
 	held, wanted := room.Inspect()
-	if room.SharedWithC() {
+	if room.Lock.SharedWithC() {
 		return held == lockstate.Locked && int64(sched.Now()) < sleeperDue.Load()
 	}
 	return wanted != 0 && !vacant(held) && held&(lockstate.Locked|closed) != 0

@@ -47,7 +47,7 @@ func Deadlocks() []Deadlock {
 		}
 	}
 	s.unvisited = waits()
-	maps.DeleteFunc(s.unvisited, func(id int64, w Waiter) bool { return w.wait != before[id].wait })
+	maps.DeleteFunc(s.unvisited, func(id int64, w Waiter) bool { return !w.wait.Same(before[id].wait) })
 	for _, w := range s.unvisited {
 		if w.wait.Mode == record.Writer && w.Waited > s.writers[w.wait.Lock].Waited {
 			s.writers[w.wait.Lock] = w

@@ -103,11 +103,11 @@ func TestTwoWaitsInOneTickOfTheClockAreToldApart(t *testing.T) {
 		contexts <- ctx
 		awaitWaiters(t, &s, 1)
 		seen[i] = waiters()[&s.state.Lock][0]
-		assert.Same(t, seen[i].wait, waits()[seen[i].ID].wait)
+		assert.True(t, seen[i].wait.Same(waits()[seen[i].ID].wait))
 		cancel()
 		awaitWaiters(t, &s, 0)
 	}
-	assert.NotSame(t, seen[0].wait, seen[1].wait)
+	assert.False(t, seen[0].wait.Same(seen[1].wait))
 }
 
 func TestDeadlocksFindsTheCycleAndLeavesOutWhoeverWaitsBehindIt(t *testing.T) {

@@ -2,7 +2,6 @@ package event
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/threadcritical/threadcritical/internal/wait/waitq"
@@ -14,29 +13,35 @@ import (
 // The zero Auto is not set. An Auto must not be copied after first use. A Set
 // happens before the wait that it ends returns.
 type Auto struct {
-	set     atomic.Bool
+	line    waitq.Line // Its count is kept while e is set.
 	waiters waitq.Queue
 }
+
+const kept = -1
 
 // Set frees the goroutine that has waited longest or, if there is none, sets e.
 // A thread suspended through package thread is passed over; a Set given to one that
 // has been frozen by force is spent.
 func (e *Auto) Set() {
-	if e.waiters.Wake(waitq.Woken) {
-		return
+	for {
+		if e.line.Wake(1) || e.waiters.Wake(waitq.Woken) {
+			return
+		}
+		if count := e.line.Count.Load(); count <= 0 && e.line.Count.CompareAndSwap(count, kept) {
+			break
+		}
 	}
-	e.set.Store(true)
 	// Whoever arrived in between may have missed the flag. Taking it back to
 	// hand it over would let a TryWait see a set event as clear, so they look again until one has it.
-	for e.set.Load() && e.waiters.Wake(waitq.Nudged) {
+	for e.isSet() && e.waiters.Wake(waitq.Nudged) {
 	}
 }
 
 // Reset clears e.
-func (e *Auto) Reset() { e.set.Store(false) }
+func (e *Auto) Reset() { e.TryWait() }
 
 // TryWait clears e, and reports whether it was set.
-func (e *Auto) TryWait() bool { return e.set.CompareAndSwap(true, false) }
+func (e *Auto) TryWait() bool { return e.line.Count.CompareAndSwap(kept, 0) }
 
 // Wait waits for a Set, and uses it up.
 func (e *Auto) Wait() {
@@ -54,6 +59,10 @@ func (e *Auto) WaitFor(d time.Duration) bool { return e.TryWait() || e.wait(wait
 func (e *Auto) WaitContext(ctx context.Context) error { return waitContext(ctx, e) }
 
 func (e *Auto) wait(limit waitq.Limit) bool {
+	if waitq.Suits(&limit, &e.waiters) {
+		e.line.Wait((*lineHook)(e))
+		return true
+	}
 	for !limit.Expired() {
 		w := waitq.NewWaiter()
 		if sleep(w, e.enlist(w), &limit) == waitq.Woken || !limit.Expired() && e.TryWait() {
@@ -63,9 +72,16 @@ func (e *Auto) wait(limit waitq.Limit) bool {
 	return false
 }
 
+type lineHook Auto
+
+func (*lineHook) Lock()     {}
+func (h *lineHook) Unlock() { h.line.Join() }
+
+func (e *Auto) isSet() bool { return e.line.Count.Load() == kept }
+
 func (e *Auto) enlist(w *waitq.Waiter) bool {
 	e.waiters.Push(w)
-	return !e.set.Load()
+	return !e.isSet()
 }
 
 func (e *Auto) isNil() bool { return e == nil }

@@ -98,8 +98,8 @@ inline mustSleep() {
 	step();
 	if
 	:: !WITH(look_before_parking) -> yes = true
-	:: WITH(look_before_parking) && vacant(Held) && Held != Free ->
-		WHEN(HAS(Held, closed) && WITH(closed_lapses) || Held == Reserved && WITH(take_idle_reservation))
+	:: WITH(look_before_parking) && vacant(Held) ->
+		WHEN(Held == Free || HAS(Held, closed) && WITH(closed_lapses) || Held == Reserved && WITH(take_idle_reservation))
 			step(); yes = Answering
 		OTHERWISE
 			yes = true
@@ -153,7 +153,7 @@ inline sleepOnce(mayClaim, outwaits) {
 inline sleepInOS() {
 	yes = false;
 	WHEN(!AMONG(PARK_ONLY)) step(); yes = sleeperDue == 0 END;
-	WHEN(yes && !answering) HasParked(); yes = !yes END;
+	WHEN(yes && !(answering && IN_C)) HasParked(); yes = !yes END;
 	WHEN(yes) step(); yes = sleeperDue == 0 END;
 	WHEN(yes)
 		sleeperDue = BIT(me);

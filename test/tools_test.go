@@ -24,7 +24,7 @@ func profiledWaits() (n int64) {
 	records := make([]runtime.BlockProfileRecord, size+100)
 	size, _ = runtime.BlockProfile(records)
 	for _, record := range records[:size] {
-		if calls(record.Stack(), "waitq.(*Waiter).Sleep") || calls(record.Stack(), ".sleepInOS") {
+		if calls(record.Stack(), "waitq.(*Waiter).Sleep") || calls(record.Stack(), "waitq.(*Line).Wait") || calls(record.Stack(), ".sleepInOS") {
 			n += record.Count
 		}
 	}
@@ -78,12 +78,12 @@ func TestStackDumpsAndTheBlockProfileShowWaitsAsDocumented(t *testing.T) {
 			wait()
 		}
 	}
-	check("Cond.Wait", "chan receive", true, holding(cond.Wait), cond.Signal)
+	check("Cond.Wait", "sync.Cond.Wait", true, holding(cond.Wait), cond.Signal)
 	check("Cond.WaitFor", "select", true, holding(func() { cond.WaitFor(time.Hour) }), cond.Signal)
 	check("Cond.WaitContext", "select", true, holding(func() { assert.NoError(t, cond.WaitContext(ctx)) }), cond.Signal)
 
 	for name, e := range map[string]event.Event{"Auto": new(event.Auto), "Manual": new(event.Manual)} {
-		check(name+".Wait", "chan receive", true, e.Wait, e.Set)
+		check(name+".Wait", map[string]string{"Auto": "sync.Cond.Wait", "Manual": "chan receive"}[name], true, e.Wait, e.Set)
 		e.Reset()
 		check(name+".WaitFor", "select", true, func() { e.WaitFor(time.Hour) }, e.Set)
 		e.Reset()

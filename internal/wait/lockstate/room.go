@@ -20,12 +20,15 @@ type Room struct {
 	// left. Meanwhile nobody else asks, and Unlock stays on its fast path.
 	Answering atomic.Bool
 
-	Wakes atomic.Uint32 // Counts wakes, to show the watchdog that the lock is moving.
-	Watch atomic.Uint32 // Twice the number of calls to the watchdog, plus one while it watches.
+	HotUntil atomic.Int64 // Until when a woken waiter lets the holder run on; see the root's spin.go.
+
+	Wakes        atomic.Uint32 // Counts wakes, to show the watchdog that the lock is moving.
+	Watch        atomic.Uint32 // Twice the number of calls to the watchdog, plus one while it watches.
+	AskedInRound atomic.Uint32 // One more than the watchdog's round when it was last sent this room.
 
 	Users     Refs // The calls that have joined.
 	inspected atomic.Bool
-	lock      *Lock
+	Lock      *Lock
 }
 
 // Refs counts the users of an object. Once it has fallen to 0 it stays there.
@@ -69,7 +72,7 @@ func (l *Lock) Join() *Room {
 		if old != nil && old.Users.TryAdd() {
 			return old
 		}
-		r := &Room{lock: l}
+		r := &Room{Lock: l}
 		r.Users.Store(1)
 		race.Release(r)
 		if l.roomPointer().CompareAndSwap(old, r) {
@@ -81,7 +84,7 @@ func (l *Lock) Join() *Room {
 // Leave undoes [Lock.Join].
 func (r *Room) Leave() {
 	if r.Users.Add(-1) == 0 {
-		r.lock.roomPointer().CompareAndSwap(r, nil)
+		r.Lock.roomPointer().CompareAndSwap(r, nil)
 		for r.inspected.Load() {
 			runtime.Gosched() // Inspect is two loads, and only the watchdog calls it.
 		}
@@ -95,14 +98,11 @@ func (r *Room) Inspect() (held, wanted uint32) {
 	defer race.Enable()
 	r.inspected.Store(true)
 	if r.Users.Load() > 0 {
-		held, wanted = atomic.LoadUint32(&r.lock.Held), atomic.LoadUint32(&r.lock.Wanted)
+		held, wanted = atomic.LoadUint32(&r.Lock.Held), atomic.LoadUint32(&r.Lock.Wanted)
 	}
 	r.inspected.Store(false)
 	return held, wanted
 }
-
-// SharedWithC reports whether C code may hold r's lock.
-func (r *Room) SharedWithC() bool { return r.lock.SharedWithC() }
 
 // HasParked reports whether a goroutine is parked in r.
 func (r *Room) HasParked() bool { return !r.Back.Empty() || !r.Front.Empty() || !r.Readers.Empty() }

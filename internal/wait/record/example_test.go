@@ -9,6 +9,7 @@ import (
 
 func ExampleObserver() {
 	observer := record.Observer{Lock: &lockstate.GlobalSection().Section.Lock, Mode: record.Section}
+	defer observer.Lock.Join().Leave()
 	observer.BeforeSleep()
 	fmt.Println("waiting for", record.Waits()[0].Name())
 	observer.End()

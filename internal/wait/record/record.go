@@ -56,7 +56,7 @@ type Holder struct {
 // that is reported. Until then, another goroutine is presumed about to unlock it.
 const StuckAfter = 5 * time.Second
 
-// A Wait is one call's wait for a lock. It is never used twice.
+// A Wait is one call's wait for a lock.
 type Wait struct {
 	Lock      *lockstate.Lock
 	Mode      Mode
@@ -64,9 +64,10 @@ type Wait struct {
 	Since     time.Duration // By sched.Now.
 
 	entry *entry
-	// The runtime searches a list of all the weak pointers into a span to add one. Larger objects keep that short.
-	_ [88]byte
 }
+
+// Same reports whether w and other, which may be nil, are the same call's wait.
+func (w *Wait) Same(other *Wait) bool { return other != nil && w.entry == other.entry }
 
 // Address returns the address of the lock.
 func (w *Wait) Address() uintptr { return uintptr(unsafe.Pointer(w.Lock)) }
@@ -74,12 +75,15 @@ func (w *Wait) Address() uintptr { return uintptr(unsafe.Pointer(w.Lock)) }
 // Name says which lock it is.
 func (w *Wait) Name() string { return w.Mode.Name(w.Address()) }
 
-// An entry leads to its Wait only weakly. Otherwise the lock would always be
+// An entry leads to its lock only weakly, through the room. Otherwise the lock would always be
 // reachable, and Go's leak profile would never list its waiters.
 type entry struct {
-	wait  weak.Pointer[Wait]
-	ended atomic.Bool
-	next  atomic.Pointer[entry]
+	room      weak.Pointer[lockstate.Room]
+	mode      Mode
+	goroutine int64
+	since     time.Duration
+	ended     atomic.Bool
+	next      atomic.Pointer[entry]
 }
 
 var list struct {
@@ -90,16 +94,15 @@ var list struct {
 
 // An Observer is the [lockstate.Observer] that lists a wait if it comes to a sleep.
 type Observer struct {
-	Lock *lockstate.Lock
-	Mode Mode
-	wait *Wait
+	Lock  *lockstate.Lock
+	Mode  Mode
+	entry *entry
 }
 
-// BeforeSleep lists the caller as a waiter, until it calls [Observer.End].
+// BeforeSleep lists the caller as a waiter, until it calls [Observer.End]. It must have joined the lock's room.
 func (o *Observer) BeforeSleep() {
-	e := new(entry)
-	o.wait = &Wait{Lock: o.Lock, Mode: o.Mode, Goroutine: goroutine.ID(), Since: sched.Now(), entry: e}
-	e.wait = weak.Make(o.wait)
+	e := &entry{room: weak.Make(o.Lock.Room()), mode: o.Mode, goroutine: goroutine.ID(), since: sched.Now()}
+	o.entry = e
 	for {
 		first := list.first.Load()
 		e.next.Store(first)
@@ -115,8 +118,8 @@ func (o *Observer) BeforeSleep() {
 
 // End takes the wait off the list, if it is there.
 func (o *Observer) End() {
-	if o.wait != nil {
-		o.wait.entry.ended.Store(true)
+	if o.entry != nil {
+		o.entry.ended.Store(true)
 	}
 }
 
@@ -138,8 +141,8 @@ func prune(kept *entry) {
 // Waits returns the waits under way, newest first.
 func Waits() (waits []*Wait) {
 	for e := list.first.Load(); e != nil; e = e.next.Load() {
-		if w := e.wait.Value(); w != nil && !e.ended.Load() {
-			waits = append(waits, w)
+		if room := e.room.Value(); room != nil && !e.ended.Load() {
+			waits = append(waits, &Wait{room.Lock, e.mode, e.goroutine, e.since, e})
 		}
 	}
 	return waits
