@@ -110,16 +110,12 @@ func (m *Mutex) lockSlow() {
 
 func (m *Mutex) tryLockForSlow(d time.Duration) bool {
 	c := contender{m: m}
-	took := c.waitFor(d)
-	runtime.KeepAlive(m)
-	return took
+	return c.waitFor(d)
 }
 
 func (m *Mutex) lockContextSlow(ctx context.Context) error {
 	c := contender{m: m}
-	err := c.waitContext(ctx)
-	runtime.KeepAlive(m)
-	return err
+	return c.waitContext(ctx)
 }
 
 func (m *Mutex) held() uint32 { return atomic.LoadUint32(&m.state.Held) }

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
@@ -20,16 +21,16 @@ func (s *Section) byThread() bool { return s.state.Flags.Load()&lockstate.ByThre
 func (s *Section) global() *lockstate.Global { return (*lockstate.Global)(unsafe.Pointer(s)) }
 
 // pin locks the goroutine to its thread once more, and returns that thread.
-func pin() *lockstate.Thread {
+func pin() *identity.Thread {
 	runtime.LockOSThread()
-	if thread := lockstate.KnownThread(); thread != nil {
+	if thread := identity.KnownThread(); thread != nil {
 		return thread
 	}
-	return lockstate.CurrentThread()
+	return identity.CurrentThread()
 }
 
 // pinLevel makes sure that the holder is pinned until it leaves level, and returns its thread.
-func (s *Section) pinLevel(level uint32) *lockstate.Thread {
+func (s *Section) pinLevel(level uint32) *identity.Thread {
 	thread := pin()
 	if thread.PinnedAt != 0 {
 		runtime.UnlockOSThread()
@@ -41,7 +42,7 @@ func (s *Section) pinLevel(level uint32) *lockstate.Thread {
 }
 
 // unpinAbove unpins the holder if its pin belongs to a level above depth.
-func (s *Section) unpinAbove(thread *lockstate.Thread, depth uint32) {
+func (s *Section) unpinAbove(thread *identity.Thread, depth uint32) {
 	if thread.PinnedAt > depth {
 		s.forgetPin(thread)
 		runtime.UnlockOSThread()
@@ -53,7 +54,7 @@ func (s *Section) unpinAbove(thread *lockstate.Thread, depth uint32) {
 
 // ownQuickly makes thread the owner of s, and gives the caller's latest pin to the first
 // level. It reports false, having done nothing, unless this is the usual case.
-func (s *Section) ownQuickly(thread *lockstate.Thread, id int64) bool {
+func (s *Section) ownQuickly(thread *identity.Thread, id int64) bool {
 	if thread == nil || thread.PinnedAt != 0 || !goroutine.Trusted() {
 		return false
 	}
@@ -64,12 +65,12 @@ func (s *Section) ownQuickly(thread *lockstate.Thread, id int64) bool {
 }
 
 // holdsOneGoLevel reports whether holder, which may be nil, has one level, entered from Go.
-func (s *Section) holdsOneGoLevel(holder *lockstate.Thread) bool {
+func (s *Section) holdsOneGoLevel(holder *identity.Thread) bool {
 	return holder != nil && holder.PinnedAt != 0 && s.state.Extra() == 0
 }
 
 // forgetPin must be followed by runtime.UnlockOSThread.
-func (s *Section) forgetPin(holder *lockstate.Thread) {
+func (s *Section) forgetPin(holder *identity.Thread) {
 	holder.PinnedAt = 0
 	s.global().SetGoroutine(0)
 }
@@ -88,15 +89,15 @@ func (s *Section) takeByThread(call string, acquire func() bool) bool {
 	if !acquire() {
 		return false
 	}
-	lockstate.OrderWithC()
+	identity.OrderWithC()
 	s.own()
 	return true
 }
 
 // holdingThread returns the caller's thread if that holds s, and otherwise nil.
 // A holder stays on its thread: it is pinned, or was called from C.
-func (s *Section) holdingThread() *lockstate.Thread {
-	if thread := s.state.KnownHolder(); thread != nil || s.state.Owner() == 0 {
+func (s *Section) holdingThread() *identity.Thread {
+	if thread := identity.KnownHolder(&s.state); thread != nil || s.state.Owner() == 0 {
 		return thread
 	}
 	thread := pin()
@@ -107,7 +108,7 @@ func (s *Section) holdingThread() *lockstate.Thread {
 	return thread
 }
 
-func (s *Section) mustHoldByThread(call string) *lockstate.Thread {
+func (s *Section) mustHoldByThread(call string) *identity.Thread {
 	thread := s.holdingThread()
 	if thread == nil {
 		panic(s.notHeld(call))
@@ -132,7 +133,7 @@ func (s *Section) unlockByThread() {
 	s.state.SetOwner(0)
 	// Before Unlock, which may yield: that costs a pinned goroutine two thread switches.
 	s.unpinAbove(thread, 0)
-	lockstate.OrderWithC()
+	identity.OrderWithC()
 	s.mutex().Unlock()
 }
 

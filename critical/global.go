@@ -9,16 +9,16 @@ package critical
 import (
 	"unsafe"
 
-	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 )
 
-// Global returns the global section. Unlike any other, its first waiters sleep
+// Global returns the global section. Unlike any other, its first waiter sleeps
 // in the operating system: on a futex, an Event or a pthread condition variable.
 //
 // It belongs to a goroutine, unless package cabi is linked. Then it belongs to an
 // OS thread, and a goroutine stays locked to its thread while it holds it.
 func Global() *Section {
-	return (*Section)(unsafe.Pointer(&lockstate.GlobalSection().Section))
+	return (*Section)(unsafe.Pointer(&identity.Global().Section))
 }
 
 // Enter takes a level of the global section, waiting for as long as another holds it.

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/threadcritical/threadcritical"
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 	"github.com/threadcritical/threadcritical/internal/wait/record"
@@ -51,9 +52,9 @@ func (s *Section) Lock() {
 			return
 		}
 	} else if s.byThread() && s.state.Owner() == 0 && s.takeFree() {
-		lockstate.OrderWithC()
+		identity.OrderWithC()
 		runtime.LockOSThread()
-		if !s.ownQuickly(lockstate.KnownThread(), goroutine.Unchecked()) {
+		if !s.ownQuickly(identity.KnownThread(), goroutine.Unchecked()) {
 			runtime.UnlockOSThread()
 			s.own()
 		}
@@ -124,11 +125,11 @@ func (s *Section) Unlock() {
 			return
 		}
 	} else if s.byThread() {
-		if holder := s.state.KnownHolder(); s.holdsOneGoLevel(holder) {
+		if holder := identity.KnownHolder(&s.state); s.holdsOneGoLevel(holder) {
 			s.state.SetOwner(0)
 			s.forgetPin(holder)
 			runtime.UnlockOSThread()
-			lockstate.OrderWithC()
+			identity.OrderWithC()
 			s.mutex().Unlock()
 		} else {
 			s.unlockByThread()

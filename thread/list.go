@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 	"github.com/threadcritical/threadcritical/thread/internal/osthread"
 )
@@ -124,7 +125,7 @@ func globalHolder(list []Info) string {
 	}
 	global := lockstate.GlobalSection()
 	holder, depth := global.Section.Holder()
-	if lockstate.ThreadIdentity != nil {
+	if identity.ThreadIdentity != nil {
 		holder = global.Goroutine.Load()
 	}
 	switch {

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 	"github.com/threadcritical/threadcritical/internal/wait/managed"
@@ -20,8 +21,8 @@ type host struct {
 func callerAsHost() *host {
 	h := &host{goroutine: goroutine.ID(), osid: osthread.Self()}
 	h.owner = h.goroutine
-	if lockstate.ThreadIdentity != nil {
-		h.owner = lockstate.ThreadIdentity()
+	if identity.ThreadIdentity != nil {
+		h.owner = identity.ThreadIdentity()
 	}
 	return h
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/threadcritical/threadcritical/critical/cabi/internal/ctest"
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
@@ -36,7 +37,7 @@ func fields(t reflect.Type, base uintptr) (list []string) {
 
 func TestBothSidesAgreeOnTheLayout(t *testing.T) {
 	assert.Equal(t, fields(reflect.TypeFor[lockstate.Global](), 0), fields(ctest.StateType, 0))
-	assert.Equal(t, fields(reflect.TypeFor[lockstate.Thread](), 0), fields(ctest.ThreadType, 0))
+	assert.Equal(t, fields(reflect.TypeFor[identity.Thread](), 0), fields(ctest.ThreadType, 0))
 	assert.Contains(t, fields(ctest.StateType, 0), "wanted at 4, 4 bytes")
 }
 

@@ -23,6 +23,9 @@ type Section struct {
 // Owner returns the identity of the holder, or 0.
 func (s *Section) Owner() int64 { return s.owner.Load() }
 
+// OwnerWord returns the word that [Section.Owner] reads.
+func (s *Section) OwnerWord() *atomic.Int64 { return &s.owner }
+
 // Extra returns the number of levels held beyond the first.
 func (s *Section) Extra() uint32 { return s.extra.Load() }
 

@@ -101,7 +101,7 @@ type Observer struct {
 
 // BeforeSleep lists the caller as a waiter, until it calls [Observer.End]. It must have joined the lock's room.
 func (o *Observer) BeforeSleep() {
-	e := &entry{room: weak.Make(o.Lock.Room()), mode: o.Mode, goroutine: goroutine.ID(), since: sched.Now()}
+	e := &entry{room: weakly(o.Lock.Room()), mode: o.Mode, goroutine: goroutine.ID(), since: sched.Now()}
 	o.entry = e
 	for {
 		first := list.first.Load()
@@ -114,6 +114,15 @@ func (o *Observer) BeforeSleep() {
 		prune(e)
 		list.pruning.Store(false)
 	}
+}
+
+// weakly borrows the newest entry's pointer if it can. In a pile-up that spares each
+// waiter a call to weak.Make, for which its stack would have to grow.
+func weakly(room *lockstate.Room) weak.Pointer[lockstate.Room] {
+	if newest := list.first.Load(); newest != nil && newest.room.Value() == room {
+		return newest.room
+	}
+	return weak.Make(room)
 }
 
 // End takes the wait off the list, if it is there.

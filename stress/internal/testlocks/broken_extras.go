@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/petermattis/goid"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 )
 
 // timedBehindGuard waits for its inner guard with no limit.
@@ -73,7 +73,7 @@ func (l *strayWake) Unlock() {
 type uncounted struct{ reentrant }
 
 func (l *uncounted) Unlock() {
-	if l.owner.CompareAndSwap(goid.Get(), 0) {
+	if l.owner.CompareAndSwap(goroutine.ID(), 0) {
 		l.inner.Unlock()
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/petermattis/goid"
+	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
 
 	"github.com/threadcritical/threadcritical/futex"
 )
@@ -112,7 +112,7 @@ type reentrant struct {
 }
 
 func (l *reentrant) Lock() {
-	if self := goid.Get(); l.owner.Load() != self {
+	if self := goroutine.ID(); l.owner.Load() != self {
 		l.inner.Lock()
 		l.owner.Store(self)
 	}

@@ -37,7 +37,7 @@ import (
 
 	// Importing the sources has them vendored, and this package rebuilt when they change.
 	_ "github.com/threadcritical/threadcritical/internal/cside/csource"
-	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 )
 
 // Naming the C variable makes the linker use it for lockstate's variable of that name.
@@ -46,20 +46,20 @@ func _() { _ = C.threadcritical_linked }
 // The initialisers of these are constants, so the linker applies them. Nothing
 // that they reach may depend on this package having been initialised.
 var (
-	//go:linkname currentThread github.com/threadcritical/threadcritical/internal/wait/lockstate.CurrentThread
+	//go:linkname currentThread github.com/threadcritical/threadcritical/internal/cside/identity.CurrentThread
 	currentThread = askForThread
 
-	//go:linkname threadIdentity github.com/threadcritical/threadcritical/internal/wait/lockstate.ThreadIdentity
+	//go:linkname threadIdentity github.com/threadcritical/threadcritical/internal/cside/identity.ThreadIdentity
 	threadIdentity = func() int64 { return askForThread().Identity }
 
-	//go:linkname visitC github.com/threadcritical/threadcritical/internal/wait/lockstate.visitC
+	//go:linkname visitC github.com/threadcritical/threadcritical/internal/cside/identity.visitC
 	visitC = func() { C.do_nothing() }
 )
 
-func askForThread() *lockstate.Thread {
+func askForThread() *identity.Thread {
 	found := C.find_thread()
 	if found.fixed != 0 {
-		lockstate.ThreadRecord.Locate(found.thread, uint32(found.module))
+		identity.ThreadRecord.Locate(found.thread, uint32(found.module))
 	}
-	return (*lockstate.Thread)(found.thread)
+	return (*identity.Thread)(found.thread)
 }

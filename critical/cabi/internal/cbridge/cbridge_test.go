@@ -10,12 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
 
 func TestGoFindsTheRecordThatCHasForEachThread(t *testing.T) {
-	require.NotNil(t, lockstate.CurrentThread, "the linker defines it")
+	require.NotNil(t, identity.CurrentThread, "the linker defines it")
 	system := runtime.GOOS + "/" + runtime.GOARCH
 	quick := system == "linux/amd64" || system == "linux/arm64" || system == "windows/amd64"
 
@@ -24,22 +25,22 @@ func TestGoFindsTheRecordThatCHasForEachThread(t *testing.T) {
 	for range threads {
 		testenv.Finishes(t, "a thread", func() {
 			runtime.LockOSThread() // It ends with the goroutine, so the next may get its memory.
-			thread := lockstate.CurrentThread()
-			assert.Equal(t, thread.Identity, lockstate.ThreadIdentity())
+			thread := identity.CurrentThread()
+			assert.Equal(t, thread.Identity, identity.ThreadIdentity())
 			_, reused := identities.LoadOrStore(thread.Identity, true)
 			assert.False(t, reused)
 			if !quick {
-				assert.Nil(t, lockstate.KnownThread())
+				assert.Nil(t, identity.KnownThread())
 				return
 			}
-			assert.Same(t, thread, lockstate.KnownThread())
+			assert.Same(t, thread, identity.KnownThread())
 
 			var section lockstate.Section
-			assert.Nil(t, section.KnownHolder())
+			assert.Nil(t, identity.KnownHolder(&section))
 			section.SetOwner(thread.Identity + 1)
-			assert.Nil(t, section.KnownHolder())
+			assert.Nil(t, identity.KnownHolder(&section))
 			section.SetOwner(thread.Identity)
-			assert.Same(t, thread, section.KnownHolder())
+			assert.Same(t, thread, identity.KnownHolder(&section))
 		})
 	}
 }

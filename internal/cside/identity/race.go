@@ -1,6 +1,6 @@
 //go:build race
 
-package lockstate
+package identity
 
 import _ "unsafe" // for go:linkname
 
@@ -14,6 +14,3 @@ var visitC func()
 // crossings between Go and C. Go code that runs under a level taken in C has just
 // crossed, and will again before that level is left; so Go's own holders cross too.
 func OrderWithC() { visitC() }
-
-// SetGoroutine records the holder's goroutine. Only the holder may call it.
-func (g *Global) SetGoroutine(id int64) { g.Goroutine.Store(id) }

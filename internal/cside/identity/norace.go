@@ -1,0 +1,6 @@
+//go:build !race
+
+package identity
+
+// OrderWithC does nothing without the race detector.
+func OrderWithC() {}
