@@ -97,7 +97,7 @@ func (s *Section) takeByThread(call string, acquire func() bool) bool {
 // holdingThread returns the caller's thread if that holds s, and otherwise nil.
 // A holder stays on its thread: it is pinned, or was called from C.
 func (s *Section) holdingThread() *identity.Thread {
-	if thread := identity.KnownHolder(&s.state); thread != nil || s.state.Owner() == 0 {
+	if thread := identity.KnownHolder(s.state.OwnerWord()); thread != nil || s.state.Owner() == 0 {
 		return thread
 	}
 	thread := pin()

@@ -125,7 +125,7 @@ func (s *Section) Unlock() {
 			return
 		}
 	} else if s.byThread() {
-		if holder := identity.KnownHolder(&s.state); s.holdsOneGoLevel(holder) {
+		if holder := identity.KnownHolder(s.state.OwnerWord()); s.holdsOneGoLevel(holder) {
 			s.state.SetOwner(0)
 			s.forgetPin(holder)
 			runtime.UnlockOSThread()

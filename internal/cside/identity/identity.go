@@ -35,10 +35,10 @@ var ThreadRecord threadlocal.Variable
 // KnownThread is a quick [CurrentThread]. It may return nil, and does on a thread's first call.
 func KnownThread() *Thread { return (*Thread)(threadlocal.Find(&ThreadRecord)) }
 
-// KnownHolder returns [KnownThread] if that thread holds s, and otherwise nil. The
+// KnownHolder returns [KnownThread] if owner holds its identity, and otherwise nil. The
 // caller need not be locked to its thread.
-func KnownHolder(s *lockstate.Section) *Thread {
-	return (*Thread)(threadlocal.FindEqual(&ThreadRecord, s.OwnerWord()))
+func KnownHolder(owner *atomic.Int64) *Thread {
+	return (*Thread)(threadlocal.FindEqual(&ThreadRecord, owner))
 }
 
 var joined atomic.Bool

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/threadcritical/threadcritical/internal/cside/identity"
 	"github.com/threadcritical/threadcritical/internal/goruntime/callsite"
 	"github.com/threadcritical/threadcritical/internal/goruntime/race"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
@@ -56,9 +57,9 @@ func threadHolds(global *lockstate.Section) bool {
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	thread := lockstate.KnownThread()
+	thread := identity.KnownThread()
 	if thread == nil {
-		thread = lockstate.CurrentThread()
+		thread = identity.CurrentThread()
 	}
 	return thread.Identity == global.Owner()
 }

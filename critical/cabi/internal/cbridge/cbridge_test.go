@@ -36,11 +36,11 @@ func TestGoFindsTheRecordThatCHasForEachThread(t *testing.T) {
 			assert.Same(t, thread, identity.KnownThread())
 
 			var section lockstate.Section
-			assert.Nil(t, identity.KnownHolder(&section))
+			assert.Nil(t, identity.KnownHolder(section.OwnerWord()))
 			section.SetOwner(thread.Identity + 1)
-			assert.Nil(t, identity.KnownHolder(&section))
+			assert.Nil(t, identity.KnownHolder(section.OwnerWord()))
 			section.SetOwner(thread.Identity)
-			assert.Same(t, thread, identity.KnownHolder(&section))
+			assert.Same(t, thread, identity.KnownHolder(section.OwnerWord()))
 		})
 	}
 }
