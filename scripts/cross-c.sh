@@ -2,13 +2,13 @@
 # Compiles and links the C side, with zig, for systems that cannot be run here.
 # scripts/setup.sh installs zig.
 #
-#   scripts/cross-c.sh                    macOS and FreeBSD
-#   scripts/cross-c.sh x86_64-netbsd ...  those targets of zig
+#   scripts/cross-c.sh                       macOS, FreeBSD and NetBSD
+#   scripts/cross-c.sh aarch64-freebsd ...   those targets of zig
 . "$(dirname "$0")/common.sh"
 
 zig=$cache/zig/bin/zig
 [[ -x $zig ]] || refuse "no zig in $cache; run scripts/setup.sh"
-(($#)) || set -- aarch64-macos x86_64-macos x86_64-freebsd
+(($#)) || set -- aarch64-macos x86_64-macos x86_64-freebsd x86_64-netbsd
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
