@@ -93,7 +93,10 @@ func TestLeaveAnswersTheOtherSidesRequestForAWake(t *testing.T) {
 	eachPair(t, func(t *testing.T, holder, waiter sync.Locker) {
 		holder.Lock()
 		done := testenv.Go(func() { waiter.Lock(); defer waiter.Unlock() })
-		testenv.Eventually(t, "the waiter to claim a turn", sleeperClaims)
+		testenv.Eventually(t, "the waiter to claim a turn", func() bool {
+			state.Sleep.Generation.Add(1) // A goroutine claims one only after a wake that came to nothing.
+			return sleeperClaims()
+		})
 		// A waiter between two sleeps can take the lock first, and then answers itself.
 		before := state.Sleep.Generation.Load()
 		holder.Unlock()
