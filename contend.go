@@ -37,6 +37,7 @@ type contender struct {
 
 	reading bool
 	woken   bool // It has reached the front of the queue, where it then stays.
+	first   bool // It has slept in the OS, ahead of all who parked.
 
 	// These two last from a wake until the next sleep.
 	entitled  bool // It may take a lock from which newcomers stand back.
@@ -143,7 +144,7 @@ func (c *contender) sleep() {
 func (c *contender) park() {
 	w := waitq.NewLockWaiter(&c.limit)
 	switch {
-	case c.woken:
+	case c.woken || c.first:
 		c.room.Front.Push(w)
 	case c.reading:
 		c.room.Readers.Push(w)

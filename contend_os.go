@@ -75,7 +75,7 @@ func (c *contender) sleepInOS() bool {
 	sleeperDue.CompareAndSwap(due, 0)
 	// It may have absorbed another sleeper's wake, or outlasted a reservation for a frozen one.
 	c.room.Wakes.Add(1)
-	c.answering, c.entitled = true, true
+	c.answering, c.entitled, c.first = true, true, true
 	c.woken = c.woken || sleep.Generation.Load() != seen
 	return true
 }

@@ -1,6 +1,7 @@
 package threadcritical
 
 import (
+	"math"
 	"sync"
 	"testing"
 	"time"
@@ -60,4 +61,10 @@ func HoldWatchdog(tb testing.TB) (release func()) {
 	})
 	tb.Cleanup(release)
 	return release
+}
+
+// KeepOthersOutOfTheOS sends every further waiter of the global section to park, until the test ends.
+func KeepOthersOutOfTheOS(tb testing.TB) {
+	sleeperDue.Store(math.MaxInt64)
+	tb.Cleanup(func() { sleeperDue.Store(0) })
 }
