@@ -138,13 +138,21 @@ func TestOrderOutlivesALockThatWasTakenInBetween(t *testing.T) {
 }
 
 func TestOrderIsStillCheckedAfterAHandOver(t *testing.T) {
+	eachHandedOver(t, func(t *testing.T, l, other sync.Locker) {
+		l.Lock()
+		nest(other)
+		testenv.Finishes(t, "Unlock", l.Unlock)
+		require.Empty(t, nest(other, l))
+		require.Contains(t, nest(l, other), cycleReport)
+	})
+}
+
+func TestSecondReadLockStillPanicsAfterAHandOver(t *testing.T) {
 	t.Parallel()
-	var a, b mutex
-	a.Lock()
-	nest(&b)
-	testenv.Finishes(t, "Unlock", a.Unlock)
-	require.Empty(t, nest(&a, &b))
-	require.Contains(t, nest(&b, &a), cycleReport)
+	var rw rwMutex
+	rw.RLock()
+	testenv.Finishes(t, "RUnlock", rw.RUnlock)
+	require.Contains(t, nest(rw.RLocker(), rw.RLocker()), "read lock taken twice")
 }
 
 func TestRetakingALockIsAStep(t *testing.T) {

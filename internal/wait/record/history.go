@@ -53,9 +53,7 @@ type history struct {
 	// The other readers are then only counted.
 	nameless int
 
-	// What has been unlocked by another goroutine before.
-	readersHandOver bool
-	handedOverAt    line
+	handOvers *handOver
 }
 
 var lastID atomic.Uint32

@@ -38,6 +38,12 @@ type step struct {
 // A line is enough of a site to reach the caller of a Mutex.
 type line [4]uintptr
 
+// A handOver is a line whose hold of a lock another goroutine has ended.
+type handOver struct {
+	at   line
+	next *handOver
+}
+
 // An owner is a goroutine that holds something.
 type owner struct {
 	id     int64
@@ -151,10 +157,9 @@ func (h *history) take(id int64, mode Mode, checked bool, site *callsite.Site) {
 	k := s.push(id)
 	k.lock, k.address, k.goroutine, k.mode, k.site = h.self, h.address, id, mode, *site
 	k.orderID, k.checked = h.orderID, checked
-	if mode == Reader {
-		k.handsOver = h.readersHandOver
-	} else {
-		k.handsOver, h.nameless = mode != Section && line(site[:]) == h.handedOverAt, 0
+	k.handsOver = mode != Section && h.handedOverAt(site)
+	if mode != Reader {
+		h.nameless = 0
 	}
 	if k.nextHolder = h.holds; h.holds != nil {
 		h.holds.preceding = k
@@ -180,13 +185,11 @@ func Release(l *lockstate.Lock, reading bool) {
 		h.end(own, unlockedByHolder)
 	case reading:
 		for ; h.holds != nil; h.nameless++ {
-			h.readersHandOver = true
-			h.end(h.holds, handedOver)
+			h.handOver(h.holds)
 		}
 		h.nameless = max(h.nameless-1, 0)
 	case h.holds != nil:
-		h.handedOverAt = line(h.holds.site[:])
-		h.end(h.holds, handedOver)
+		h.handOver(h.holds)
 	}
 	unlockUnseen(&h.mu)
 }
@@ -200,7 +203,7 @@ func Downgrade(l *lockstate.Lock) {
 	own := h.holdOf(id)
 	if own != nil {
 		lockUnseen(&shardOf(id).mu)
-		own.mode, own.handsOver = Reader, h.readersHandOver
+		own.mode = Reader
 		unlockUnseen(&shardOf(id).mu)
 	}
 	unlockUnseen(&h.mu)
@@ -208,6 +211,25 @@ func Downgrade(l *lockstate.Lock) {
 		Release(l, false)
 		Take(l, Reader, false)
 	}
+}
+
+// handOver ends k for a goroutine that is not its own. Preconditions: h is locked.
+//
+//go:norace
+func (h *history) handOver(k *hold) {
+	if !h.handedOverAt(&k.site) {
+		h.handOvers = &handOver{line(k.site[:]), h.handOvers}
+	}
+	h.end(k, handedOver)
+}
+
+//go:norace
+func (h *history) handedOverAt(site *callsite.Site) bool {
+	o := h.handOvers
+	for o != nil && o.at != line(site[:]) {
+		o = o.next
+	}
+	return o != nil
 }
 
 // end removes k. Preconditions: h is locked.
