@@ -71,30 +71,35 @@ func TestRaceDetectorReportsAWriteUnderAReadLock(t *testing.T) {
 
 // Each goroutine sleeps on a lock of its own, so both call the watchdog, one after the other.
 func TestRaceDetectorReportsARaceBetweenWaitersOfDifferentLocks(t *testing.T) {
-	locktest.SkipUnderLockcheck(t, "its record of waits orders all waiters")
-	if !testenv.InChild(t) {
-		output, err := testenv.Child(t, testenv.PromptExit).CombinedOutput()
-		require.Error(t, err)
-		require.Regexp(t, `(?s)DATA RACE.*TestRaceDetectorReportsARaceBetweenWaiters`, string(output))
-		return
+	for _, kind := range locktest.Kinds() {
+		locks := [2]locktest.Lock{kind.New(), kind.New()}
+		if locks[0] == locks[1] {
+			continue // There is only one global section.
+		}
+		t.Run(kind.Name, func(t *testing.T) {
+			if !testenv.InChild(t) {
+				output, err := testenv.Child(t, testenv.PromptExit).CombinedOutput()
+				require.Error(t, err)
+				require.Regexp(t, `(?s)DATA RACE.*TestRaceDetectorReportsARaceBetweenWaiters`, string(output))
+				return
+			}
+			shared := 0
+			locks[0].Lock()
+			locks[1].Lock()
+			first := testenv.Go(func() {
+				shared++
+				locktest.Visit(locks[0], locktest.Lock.Lock)
+			})
+			second := testenv.Go(func() {
+				time.Sleep(20 * time.Millisecond)
+				locktest.Visit(locks[1], locktest.Lock.Lock)
+				shared++
+			})
+			time.Sleep(40 * time.Millisecond)
+			locks[1].Unlock()
+			<-second
+			locks[0].Unlock()
+			<-first
+		})
 	}
-	var locks [2]threadcritical.Mutex
-	shared := 0
-	for i := range locks {
-		locks[i].Lock()
-	}
-	first := testenv.Go(func() {
-		shared++
-		locktest.Visit(&locks[0], locktest.Lock.Lock)
-	})
-	second := testenv.Go(func() {
-		time.Sleep(20 * time.Millisecond)
-		locktest.Visit(&locks[1], locktest.Lock.Lock)
-		shared++
-	})
-	time.Sleep(40 * time.Millisecond)
-	locks[1].Unlock()
-	<-second
-	locks[0].Unlock()
-	<-first
 }

@@ -1,7 +1,8 @@
 // Package record knows who waits for the locks and, in the lockcheck build, who holds
 // them and in which order they were taken. All diagnostics read it.
 //
-// The list of waits has no lock of its own, because waiters add to it and may be frozen.
+// The list of waits has no lock of its own, because waiters add to it and may be frozen. They do
+// so unseen by the race detector, which would take the waiters of different locks to be ordered.
 // Without the tag, only Sections use it.
 package record
 
@@ -13,6 +14,7 @@ import (
 	"weak"
 
 	"github.com/threadcritical/threadcritical/internal/goruntime/goroutine"
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
 	"github.com/threadcritical/threadcritical/internal/goruntime/sched"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
 )
@@ -103,23 +105,29 @@ type Observer struct {
 func (o *Observer) BeforeSleep() {
 	e := &entry{room: weakly(o.Lock.Room()), mode: o.Mode, goroutine: goroutine.ID(), since: sched.Now()}
 	o.entry = e
-	for {
+	race.Release(e)
+	race.Disable()
+	for pushed := false; !pushed; {
 		first := list.first.Load()
 		e.next.Store(first)
-		if list.first.CompareAndSwap(first, e) {
-			break
-		}
+		pushed = list.first.CompareAndSwap(first, e)
 	}
 	if list.pruneIn.Add(-1) < 0 && list.pruning.CompareAndSwap(false, true) {
 		prune(e)
 		list.pruning.Store(false)
 	}
+	race.Enable()
 }
 
 // weakly borrows the newest entry's pointer if it can. In a pile-up that spares each
 // waiter a call to weak.Make, for which its stack would have to grow.
+//
+//go:norace
 func weakly(room *lockstate.Room) weak.Pointer[lockstate.Room] {
-	if newest := list.first.Load(); newest != nil && newest.room.Value() == room {
+	race.Disable()
+	newest := list.first.Load()
+	race.Enable()
+	if newest != nil && newest.room.Value() == room {
 		return newest.room
 	}
 	return weak.Make(room)
@@ -150,6 +158,7 @@ func prune(kept *entry) {
 // Waits returns the waits under way, newest first.
 func Waits() (waits []*Wait) {
 	for e := list.first.Load(); e != nil; e = e.next.Load() {
+		race.Acquire(e)
 		if room := e.room.Value(); room != nil && !e.ended.Load() {
 			waits = append(waits, &Wait{room.Lock, e.mode, e.goroutine, e.since, e})
 		}
