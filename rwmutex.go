@@ -92,7 +92,7 @@ func (rw *RWMutex) TryRLockFor(d time.Duration) bool {
 	if checking {
 		return rw.reader().checkedWaitFor(d)
 	}
-	return rw.read(newcomer) || rw.reader().waitFor(d)
+	return d > 0 && rw.read(newcomer) || rw.reader().waitFor(d)
 }
 
 // RLockContext is [RWMutex.LockContext] for a reader.
