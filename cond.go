@@ -58,7 +58,7 @@ func (c *Cond) WaitContext(ctx context.Context) error {
 // count: its wait ends too, and the Signal goes on to the next waiter.
 func (c *Cond) Signal() {
 	c.checkCopy("Signal")
-	if c.line.Wake(1) {
+	if c.line.Promise(1).Give() {
 		return
 	}
 	if q := c.waiters.Load(); q != nil {
@@ -69,9 +69,12 @@ func (c *Cond) Signal() {
 // Broadcast wakes every goroutine that is waiting. The caller need not hold c.L.
 func (c *Cond) Broadcast() {
 	c.checkCopy("Broadcast")
-	c.line.Wake(math.MaxInt32)
+	// Nobody is woken until both are taken, or it could wait again and be woken twice.
+	line, q := c.line.Promise(math.MaxInt32), c.waiters.Load()
 	// If the swap fails, another Broadcast has come since this one began, and serves for both.
-	if q := c.waiters.Load(); q != nil && !q.Empty() && c.waiters.CompareAndSwap(q, nil) {
+	tookQueue := q != nil && !q.Empty() && c.waiters.CompareAndSwap(q, nil)
+	line.Give()
+	if tookQueue {
 		q.WakeAll()
 	}
 }
@@ -88,8 +91,8 @@ func (c *Cond) wait(call string, limit waitq.Limit) bool {
 	}
 	switch c.L.(type) {
 	case *Mutex, *RWMutex, *sync.Mutex: // No Unlock of these can panic now, which would strand a place in the line.
-		if waitq.Suits(&limit, c.waiters.Load()) {
-			c.line.Wait((*lineHook)(c))
+		if waitq.Suits(&limit, c.waiters.Load()) && c.line.Wait(c.L) {
+			c.L.Lock()
 			return true
 		}
 	}
@@ -103,15 +106,6 @@ func (c *Cond) wait(call string, limit waitq.Limit) bool {
 	how = w.Sleep(&limit)
 	c.L.Lock()
 	return how != waitq.Withdrawn
-}
-
-type lineHook Cond
-
-func (h *lineHook) Lock() { h.L.Lock() }
-
-func (h *lineHook) Unlock() {
-	h.line.Join()
-	h.L.Unlock()
 }
 
 func (c *Cond) join() *waitq.Waiter {

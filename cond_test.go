@@ -356,3 +356,29 @@ func TestCondIsNotTakenForACopyWhenItsStackMoves(t *testing.T) {
 		}
 	})
 }
+
+func TestBroadcastDoesNotReachAWaiterThatItHasWoken(t *testing.T) {
+	const waiters = 2000 // So many that the first waits again before the last is woken.
+	for range 5 {
+		var (
+			c              = threadcritical.NewCond(new(threadcritical.Mutex))
+			arrived, twice int
+		)
+		done := locktest.Crowd(waiters, func(int) {
+			c.L.Lock()
+			defer c.L.Unlock()
+			arrived++
+			if c.Wait(); c.WaitFor(5 * time.Millisecond) {
+				twice++
+			}
+		})
+		testenv.Eventually(t, "the waiters", func() bool {
+			c.L.Lock()
+			defer c.L.Unlock()
+			return arrived == waiters
+		})
+		c.Broadcast()
+		testenv.Receive(t, "the waiters", done)
+		require.Zero(t, twice)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
 	"github.com/threadcritical/threadcritical/internal/wait/waitq"
 )
 
@@ -24,7 +25,7 @@ const kept = -1
 // has been frozen by force is spent.
 func (e *Auto) Set() {
 	for {
-		if e.line.Wake(1) || e.waiters.Wake(waitq.Woken) {
+		if e.line.Promise(1).Give() || e.waiters.Wake(waitq.Woken) {
 			return
 		}
 		if count := e.line.Count.Load(); count <= 0 && e.line.Count.CompareAndSwap(count, kept) {
@@ -59,8 +60,7 @@ func (e *Auto) WaitFor(d time.Duration) bool { return e.TryWait() || e.wait(wait
 func (e *Auto) WaitContext(ctx context.Context) error { return waitContext(ctx, e) }
 
 func (e *Auto) wait(limit waitq.Limit) bool {
-	if waitq.Suits(&limit, &e.waiters) {
-		e.line.Wait((*lineHook)(e))
+	if waitq.Suits(&limit, &e.waiters) && e.line.Wait(nil) {
 		return true
 	}
 	for !limit.Expired() {
@@ -72,12 +72,13 @@ func (e *Auto) wait(limit waitq.Limit) bool {
 	return false
 }
 
-type lineHook Auto
-
-func (*lineHook) Lock()     {}
-func (h *lineHook) Unlock() { h.line.Join() }
-
-func (e *Auto) isSet() bool { return e.line.Count.Load() == kept }
+// isSet is hidden from the race detector, because Set calls it when a wait may have returned and reset e.
+func (e *Auto) isSet() bool {
+	race.Disable()
+	set := e.line.Count.Load() == kept
+	race.Enable()
+	return set
+}
 
 func (e *Auto) enlist(w *waitq.Waiter) bool {
 	e.waiters.Push(w)

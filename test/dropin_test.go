@@ -3,6 +3,7 @@ package test
 import (
 	"reflect"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical"
+	"github.com/threadcritical/threadcritical/event"
 	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/internal/wait/lockstate"
@@ -153,4 +156,47 @@ func TestTryLockNeverYields(t *testing.T) {
 			return func() { require.True(t, l.TryLock()) }, l.Unlock
 		})
 	})
+}
+
+// A pooled request may hold an event, and be reset as soon as its Wait has returned.
+func TestWaiterMayResetAnEventWhileSetStillRuns(t *testing.T) {
+	for _, wait := range []func(event.Event){event.Event.Wait, func(e event.Event) { e.WaitFor(time.Hour) }} {
+		var (
+			auto   event.Auto
+			manual event.Manual
+		)
+		for round := range 2000 {
+			set := testenv.Go(func() { auto.Set(); manual.Set() })
+			if round%100 == 0 {
+				time.Sleep(time.Millisecond)
+			}
+			locktest.Work(time.Duration(round%20) * time.Microsecond)
+			wait(&auto)
+			auto = event.Auto{}
+			wait(&manual)
+			manual = event.Manual{}
+			testenv.Receive(t, "Set", set)
+			require.False(t, auto.TryWait() || manual.TryWait())
+		}
+	}
+}
+
+func TestFinalizerAroundACondOrAnEventRunsAfterAWait(t *testing.T) {
+	type owner struct {
+		cond threadcritical.Cond
+		auto event.Auto
+	}
+	var finalized atomic.Bool
+	testenv.Finishes(t, "the waits", func() {
+		o := &owner{cond: threadcritical.Cond{L: new(sync.Mutex)}}
+		runtime.SetFinalizer(o, func(*owner) { finalized.Store(true) })
+		o.cond.L.Lock()
+		done := locktest.GoAsleep(t, o.cond.Wait)
+		o.cond.Signal()
+		<-done
+		done = locktest.GoAsleep(t, o.auto.Wait)
+		o.auto.Set()
+		<-done
+	})
+	testenv.Eventually(t, "the finalizer", func() bool { runtime.GC(); return finalized.Load() })
 }

@@ -9,7 +9,11 @@
 // then either [Waiter.Withdraw] or [Waiter.Sleep].
 package waitq
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/threadcritical/threadcritical/internal/goruntime/race"
+)
 
 // A Queue holds waiters in order of arrival. The zero Queue is empty.
 //
@@ -30,12 +34,13 @@ type Queue struct {
 // Push adds w, which must be new, at the back of q.
 func (q *Queue) Push(w *Waiter) {
 	w.queue = q
+	race.Release(w)
 	if q.first.Load() == nil && q.first.CompareAndSwap(nil, w) {
 		return
 	}
 	last := q.hint.Load()
 	if last == nil {
-		last = q.first.Load()
+		last = q.head()
 	}
 	for last.next.Load() != nil || !last.next.CompareAndSwap(nil, w) {
 		last = q.after(last)
@@ -48,7 +53,7 @@ func (q *Queue) Empty() bool { return q.front() == nil }
 
 // Len counts the waiters. It is exact only while nobody comes or goes.
 func (q *Queue) Len() (n int) {
-	for w := q.first.Load(); w != nil; w = q.after(w) {
+	for w := q.head(); w != nil; w = q.after(w) {
 		if w.Waiting() {
 			n++
 		}
@@ -75,18 +80,30 @@ func (q *Queue) WakeAll() {
 	}
 }
 
+// head returns the first node. The race detector does not see it read q, which a waiter
+// that has returned may be resetting while a waker still looks for others.
+func (q *Queue) head() *Waiter {
+	race.Disable()
+	w := q.first.Load()
+	race.Enable()
+	if w != nil {
+		race.Acquire(w)
+	}
+	return w
+}
+
 // after returns the node to visit after w, or nil if w is the last.
 func (q *Queue) after(w *Waiter) *Waiter {
 	if next := w.next.Load(); next != w {
 		return next
 	}
-	return q.first.Load()
+	return q.head()
 }
 
 // front returns the longest waiter, or nil, and drops the nodes before it.
 func (q *Queue) front() *Waiter {
 	for {
-		w := q.first.Load()
+		w := q.head()
 		if w == nil || w.Waiting() {
 			return w
 		}
@@ -94,7 +111,10 @@ func (q *Queue) front() *Waiter {
 		if next == nil {
 			return nil
 		}
-		if q.first.CompareAndSwap(w, next) {
+		race.Disable() // As in head.
+		dropped := q.first.CompareAndSwap(w, next)
+		race.Enable()
+		if dropped {
 			w.next.Store(w)
 		}
 	}
