@@ -63,7 +63,7 @@ run() {
 	local packages=(./...) locks=(. ./critical ./event ./futex ./internal/goruntime/... ./internal/wait/...)
 	case $platform in
 	musl) mapfile -t packages < <(packages_with_c) ;;
-	lockcheck) packages=("${locks[@]}" ./critical/cabi ./test/... ./examples/deadlock) ;;
+	lockcheck) packages=("${locks[@]}" ./critical/cabi ./test/...) ;;
 	oldest | newest | candidate) packages=("${locks[@]}" ./test) ;;
 	pthread) packages=("${locks[@]}" ./critical/cabi ./test ./internal/sys/... ./thread ./cmd/...) ;;
 	cover) packages=(. ./critical ./event ./futex) ;;

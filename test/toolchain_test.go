@@ -133,3 +133,13 @@ func TestProgramThatImportsTheLocks(t *testing.T) {
 		})
 	}
 }
+
+func TestDeadlockExampleExplainsItsHang(t *testing.T) {
+	output := goCommand(t, nil, "run", "../examples/deadlock")
+	assert.Contains(t, output, "deadlock of 2 goroutines")
+	assert.Equal(t, 2, strings.Count(output, ".transfer("))
+
+	output, err := execute(t, nil, testenv.GoTool(t), "run", "-tags=lockcheck", "../examples/deadlock")
+	require.Error(t, err)
+	assert.Contains(t, output, "lock order cycle of 2 locks")
+}
