@@ -69,10 +69,13 @@ func (x *exploration) failed() bool {
 
 // exploreBody returns nil in a child that is looking for another call.
 func exploreBody(t *testing.T, body func(testing.TB), options []Option) (*exploration, error) {
-	c := callIn(t)
+	entry := reflect.ValueOf(body).Pointer()
+	c, err := callIn(t, entry)
 	switch {
 	case body == nil:
 		return nil, errors.New("the body is nil")
+	case err != nil:
+		return nil, err
 	case c.isServed():
 		child.ServeBody(t, body)
 		t.SkipNow()
@@ -90,7 +93,7 @@ func exploreBody(t *testing.T, body func(testing.TB), options []Option) (*explor
 	err = thread.do(func() (err error) {
 		x.Result, err = explore.Search(t.Context(), explore.Config{
 			Children: bodyChildren{&supervisor{ctx: t.Context(), call: c, config: config}},
-			Body:     reflect.ValueOf(body).Pointer(),
+			Body:     entry,
 			Duration: config.duration,
 			Patience: config.patience,
 			Seed:     config.seed,

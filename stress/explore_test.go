@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical"
 	"github.com/threadcritical/threadcritical/internal/testkit/locktest"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/stress"
@@ -375,4 +376,19 @@ func TestExploreLoopsWhereItCannotFreezeAndSaysSo(t *testing.T) {
 	x, err := stress.ExploreQuietly(t, testprograms.All[0].Body(true), shortly)
 	require.NoError(t, err)
 	assert.Regexp(t, "^pass, but with no thread frozen: the body ran in a free loop", x)
+}
+
+func TestExploreReportShowsTheUsersLinesAroundOurOwnLocks(t *testing.T) {
+	x := fails(t, `^the body never returned`, func(testing.TB) {
+		var a, b threadcritical.Mutex
+		nest := func(outer, inner *threadcritical.Mutex) {
+			outer.Lock()
+			defer outer.Unlock()
+			inner.Lock()
+			defer inner.Unlock()
+		}
+		both(func() { nest(&a, &b) }, func() { nest(&b, &a) })
+	}, untilFound, hastily)
+	assert.Regexp(t, `(?s)(is waiting in sync.Mutex.Lock at explore_test.go.*){2}`, x.String())
+	assert.NotRegexp(t, `(at|from) \S*(mutex|contend|sleep|watchdog).go`, x.String())
 }

@@ -33,7 +33,10 @@ func (x *exploration) String() string {
 	if x.OutOfTime {
 		text += "time ran out before every place was tried, so raise stress.Duration or make the body smaller"
 	} else {
-		text += fmt.Sprintf("every place had its turn, and %s had several freezes", plural(x.Combined, "run"))
+		if x.Tried < x.Reached {
+			text += "the rest did not come up again; "
+		}
+		text += plural(x.Combined, "run") + " had several freezes"
 	}
 	if x.Discarded > 0 {
 		text += fmt.Sprintf("; %s not judged, having been held up by the machine", plural(x.Discarded, "run"))
@@ -149,7 +152,7 @@ func stopText(stop explore.Stop, index, stops int, kind explore.Kind) string {
 		}
 	}
 	if index+1 < stops {
-		text.WriteString("It was resumed before the next.\n")
+		text.WriteString("It was resumed before the next freeze.\n")
 	}
 	return text.String()
 }
@@ -162,11 +165,12 @@ func brief(f tracer.Frame) Frame {
 	return Frame{path.Base(f.Function), path.Base(f.File), f.Line}
 }
 
-// callersText lists the callers of the innermost frame that is not the standard library's.
+// callersText lists the callers of the stack's [tracer.Source].
 func callersText(stack []tracer.Frame) (text string) {
 	const mostCallers = 4
-	own := slices.DeleteFunc(slices.Clone(stack), func(f tracer.Frame) bool { return !f.UserCode() })
-	for _, f := range own[min(1, len(own)):min(1+mostCallers, len(own))] {
+	callers := slices.Clone(stack[slices.Index(stack, tracer.Source(stack))+1:])
+	callers = slices.DeleteFunc(callers, func(f tracer.Frame) bool { return !f.UserCode() })
+	for _, f := range callers[:min(mostCallers, len(callers))] {
 		text += fmt.Sprintf("    called from %v\n", brief(f))
 	}
 	return text
@@ -177,6 +181,9 @@ func linesText(passed []tracer.Frame) (text string) {
 	const mostFunctions = 10
 	var functions []tracer.Frame
 	lines := map[tracer.Frame][]string{}
+	if outside := slices.DeleteFunc(slices.Clone(passed), tracer.Frame.OfLocks); len(outside) > 0 {
+		passed = outside
+	}
 	for _, f := range passed {
 		function, line := tracer.Frame{Function: wrapperSuffix.ReplaceAllString(f.Function, ""), File: f.File}, fmt.Sprint(f.Line)
 		if lines[function] == nil {
@@ -201,6 +208,9 @@ func goroutinesText(goroutines []child.Goroutine, verb string) (text string) {
 	var places []string
 	counts := map[string]int{}
 	for _, g := range goroutines {
+		if g.Creator.OfLocks() && strings.HasSuffix(g.Creator.Function, ".watch") {
+			continue // The locks' watchdog, which comes and goes with their waiters.
+		}
 		who, state := "a goroutine", "waiting in "+g.State
 		if g.RunsBody {
 			who = "the body"

@@ -55,6 +55,9 @@ func (c call) replayCommand(token string) string {
 	if info, ok := debug.ReadBuildInfo(); ok && c.test != "" {
 		words = append([]string{"go", "test", "-count=1"}, buildFlags(info)...)
 		words = append(words, "-run", testPattern(c.test), strings.TrimSuffix(info.Path, ".test"))
+		if args := usersArgs(os.Args[1:]); len(args) > 0 {
+			words = append(append(words, "-args"), args...)
+		}
 	}
 	line := replayVariable + "=" + quote(c.tag()+token)
 	if runtime.GOOS == "windows" {

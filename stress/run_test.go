@@ -8,12 +8,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/threadcritical/threadcritical/futex"
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 	"github.com/threadcritical/threadcritical/stress"
 	"github.com/threadcritical/threadcritical/stress/internal/child"
@@ -78,6 +81,7 @@ func TestScenarioCutShortFailsOnlyIfThatViolationDoes(t *testing.T) {
 const outsideTest = `package mylock
 
 import (
+	"flag"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -95,7 +99,13 @@ func (l *Lock) Lock() {
 
 func (l *Lock) Unlock() { l.serving.Add(1) }
 
-func TestLock(t *testing.T) { stress.Run(t, func() *Lock { return new(Lock) }, stress.Only(stress.Reacquire)) }
+var torture = flag.Bool("torture", false, "")
+
+func TestLock(t *testing.T) {
+	if *torture {
+		stress.Run(t, func() *Lock { return new(Lock) }, stress.Only(stress.Reacquire))
+	}
+}
 `
 
 // An outsideModule is a user's module that requires this one.
@@ -141,8 +151,8 @@ func TestOutsideModuleReadsItsOwnLineAndCanReplayIt(t *testing.T) {
 	needStepping(t)
 	t.Parallel()
 	module := newOutsideModule(t, map[string]string{"lock_test.go": outsideTest})
-	const window = `lock_test.go:1[45] \(mylock.\(\*Lock\).Lock\)`
-	text := module.fails("go", "test")
+	const window = `lock_test.go:1[56] \(mylock.\(\*Lock\).Lock\)`
+	text := module.fails("go", "test", "-torture")
 	assert.Regexp(t, "contender was frozen.* at .*"+window, text)
 	assert.Contains(t, text, "// takes a ticket")
 	assert.Contains(t, text, "stress.ExpectFailure(stress.Reacquire)")
@@ -214,4 +224,54 @@ func TestFaultOfASubtestThatIsOverFailsTheOneThatFindsIt(t *testing.T) {
 	assert.Contains(t, text, "PASS: "+t.Name()+"/exclusion ")
 	assert.Contains(t, text, "FAIL: "+t.Name()+"/timeouts ")
 	assert.Contains(t, text, "violation of exclusion")
+}
+
+func TestLoopOverAMapChecksEachLockUnderItsOwnName(t *testing.T) {
+	text, passed := output(t, func() {
+		// The child takes the entries in the opposite order, as it may with a map.
+		locks := []func() sync.Locker{func() sync.Locker { return new(sync.Mutex) }, func() sync.Locker { return noLock{} }}
+		for i := range locks {
+			if stress.InChild() {
+				i = 1 - i
+			}
+			stress.Run(t, locks[i], stress.Only(stress.Exclusion), []stress.Option{briefly, untilFound}[i])
+		}
+	})
+	assert.False(t, passed)
+	assert.Contains(t, text, "PASS: "+t.Name()+"/exclusion ")
+	assert.Contains(t, text, "FAIL: "+t.Name()+"/exclusion#01 ")
+}
+
+func TestLoopThatTheChildCouldMixUpIsRefused(t *testing.T) {
+	text, passed := output(t, func() {
+		for _, l := range map[string]sync.Locker{"a": new(sync.Mutex), "b": new(sync.Mutex)} {
+			stress.Run(t, func() sync.Locker { return l }, stress.Only(stress.Fairness), briefly)
+		}
+	})
+	assert.False(t, passed)
+	assert.Contains(t, text, "give each its own t.Run")
+}
+
+func TestCallInsideABubbleIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := stress.ExploreQuietly(t, func(testing.TB) {})
+		assert.ErrorContains(t, err, "inside a synctest bubble")
+	})
+}
+
+// A user's lock, with a lost wake, on package futex.
+type futexLock struct{ word atomic.Uint32 }
+
+func (l *futexLock) Lock() {
+	for !l.word.CompareAndSwap(0, 1) {
+		futex.Wait(&l.word, 1)
+	}
+}
+
+func (l *futexLock) Unlock() { l.word.Store(0) }
+
+func TestLockBuiltOnOursIsShownAtItsOwnLine(t *testing.T) {
+	needStepping(t)
+	v := violation(t, func() sync.Locker { return new(futexLock) }, stress.LostWake)
+	assert.Regexp(t, `stuck in Lock, at .*run_test.go:\d+ .*futexLock`, v.String())
 }

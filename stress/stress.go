@@ -91,24 +91,6 @@ type Sided interface {
 	Side(Role) sync.Locker
 }
 
-// A call is one call of Run, Check or Explore, which the child must find again.
-type call struct {
-	id   string
-	name string   // for the report
-	test string   // the test to run in the child; "" outside tests
-	env  []string // for the child
-}
-
-func (c call) childArgs() []string {
-	if c.test == "" {
-		return os.Args[1:]
-	}
-	return testArgs(os.Args[1:], c.test)
-}
-
-// isServed reports whether this process is the child that was started for c.
-func (c call) isServed() bool { return child.Call() == c.id }
-
 var errNilFactory = errors.New("stress: the lock factory is nil")
 
 // serveLock runs the child's side of a call, until the parent is done with it.

@@ -3,6 +3,7 @@ package stress
 import (
 	"flag"
 	"fmt"
+	"reflect"
 	"regexp"
 	"runtime"
 	"slices"
@@ -20,13 +21,16 @@ import (
 //
 // Run starts the test binary again and runs t's test there, as far as this call, so
 // the test's earlier side effects repeat, and later its clean-ups. newLock is called in that
-// child, once for each trial. It may return the same lock every time.
+// child, once for each trial. It may return the same lock every time. In a loop, give
+// each call a subtest of its own, by which the child can find it.
 func Run[L sync.Locker](t *testing.T, newLock func() L, options ...Option) {
 	t.Helper()
-	c := callIn(t)
+	c, err := callIn(t, reflect.ValueOf(newLock).Pointer())
 	switch {
 	case newLock == nil:
 		t.Fatal(errNilFactory)
+	case err != nil:
+		t.Fatal("stress:", err)
 	case c.isServed():
 		serveLock(newLock)
 		t.SkipNow()
@@ -59,11 +63,6 @@ func Run[L sync.Locker](t *testing.T, newLock func() L, options ...Option) {
 	}
 }
 
-// callIn identifies the next call of this package from t.
-func callIn(t *testing.T) call {
-	return call{id: fmt.Sprintf("call %d in %q", countCall(t), t.Name()), name: t.Name(), test: t.Name()}
-}
-
 // reportTo makes r the outcome of its subtest. It does not name a line of the caller, whose stack is on another goroutine.
 func (r Result) reportTo(t *testing.T) {
 	text := r.String()
@@ -89,25 +88,6 @@ func (r Result) remedy() string {
 		return "If the lock does not promise this, pass stress.ExpectFailure(stress." + r.Violation.Property.identifier() + ")."
 	}
 	return ""
-}
-
-var calls = struct {
-	sync.Mutex
-	made map[*testing.T]int
-}{made: map[*testing.T]int{}}
-
-// countCall numbers the calls of Run in one run of one test, from 1.
-func countCall(t *testing.T) int {
-	calls.Lock()
-	defer calls.Unlock()
-	if calls.made[t]++; calls.made[t] == 1 {
-		t.Cleanup(func() {
-			calls.Lock()
-			defer calls.Unlock()
-			delete(calls.made, t)
-		})
-	}
-	return calls.made[t]
 }
 
 var testFunction = regexp.MustCompile(`^(?:.*/)?[^./]+\.((?:Test|Example|Fuzz)[^.\[]*)`)
@@ -147,6 +127,11 @@ func testArgs(args []string, test string) []string {
 	if directory := testFlag("gocoverdir"); directory != "" {
 		kept = append(kept, "-test.gocoverdir="+directory)
 	}
+	return append(kept, usersArgs(args)...)
+}
+
+// usersArgs returns args without the flags of package testing.
+func usersArgs(args []string) (kept []string) {
 	for i := 0; i < len(args); i++ {
 		if args[i] == "--" {
 			return slices.Concat(kept, args[i:])

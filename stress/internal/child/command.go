@@ -22,7 +22,7 @@ const (
 var LockUsers = []Actor{Holder, Contender, Contender2, Contender3, Bystander, Bystander2}
 
 func (a Actor) String() string {
-	return [...]string{"holder", "contender", "contender 2", "contender 3", "bystander", "bystander 2", "monitor"}[a]
+	return [...]string{"holder", "contender", "second contender", "third contender", "bystander", "second bystander", "monitor"}[a]
 }
 
 // An Op is something that an actor can be told to do.

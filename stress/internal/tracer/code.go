@@ -143,25 +143,37 @@ func (f Frame) own() bool {
 		!strings.HasPrefix(f.Function, "golang.org/x/sys/")
 }
 
-// Source returns the frame of stack that tells the most of where a goroutine is: the innermost in
-// [Frame.UserCode] or, failing that, the innermost. It is zero for an empty stack.
-func Source(stack []Frame) Frame {
-	if len(stack) == 0 {
-		return Frame{}
+// OfLocks reports whether f is inside this module's own locks, or what they are built from. Threads
+// are frozen there as anywhere, but their caller's line tells a reader more.
+func (f Frame) OfLocks() bool {
+	pkg, ok := strings.CutPrefix(f.pkg()+"/", module+"/")
+	return ok && !strings.HasSuffix(f.File, "_test.go") && (pkg == "" || hasAnyPrefix(pkg, lockPackages))
+}
+
+var lockPackages = []string{"critical/", "event/", "futex/", "thread/", "internal/wait/", "internal/goruntime/", "internal/sys/", "internal/cside/"}
+
+// innermost returns the innermost frame that meets the first of the conditions that any frame meets.
+func innermost(stack []Frame, conditions ...func(Frame) bool) (Frame, bool) {
+	for _, wanted := range conditions {
+		if i := slices.IndexFunc(stack, wanted); i >= 0 {
+			return stack[i], true
+		}
 	}
-	return stack[max(slices.IndexFunc(stack, Frame.UserCode), 0)]
+	return Frame{}, false
+}
+
+// Source returns the frame of stack that tells the most of where a goroutine is: the innermost in
+// [Frame.UserCode], outside our locks if it can be, or else the innermost. It is zero for an empty stack.
+func Source(stack []Frame) Frame {
+	at, _ := innermost(stack, func(f Frame) bool { return f.UserCode() && !f.OfLocks() }, Frame.UserCode, func(Frame) bool { return true })
+	return at
 }
 
 // Culprit returns the frame of stack that tells a lock's author the most: the innermost
 // of their own or, for a lock of the standard library, the innermost of that lock.
 func Culprit(stack []Frame) (Frame, bool) {
 	ofLock := func(f Frame) bool { return f.kind() == lockCode && !f.atomic() && !f.generated() }
-	for _, wanted := range []func(Frame) bool{Frame.own, ofLock} {
-		if i := slices.IndexFunc(stack, wanted); i >= 0 {
-			return stack[i], true
-		}
-	}
-	return Frame{}, false
+	return innermost(stack, func(f Frame) bool { return f.own() && !f.OfLocks() }, Frame.own, ofLock)
 }
 
 func (p *Process) place(pc uintptr) *place {
