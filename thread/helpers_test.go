@@ -5,6 +5,7 @@ package thread_test
 import (
 	"context"
 	"errors"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -109,10 +110,12 @@ func panicOf(f func()) (value any) {
 	return nil
 }
 
+var inLockedSelect = regexp.MustCompile(`\[select, (\d+ minutes, )?locked to thread`)
+
 // sleepsIn reports whether some thread is asleep in a select under the named function.
 func sleepsIn(function string) bool {
 	for stack := range strings.SplitSeq(testenv.Stacks(), "\n\n") {
-		if strings.Contains(stack, "[select, locked to thread]") && strings.Contains(stack, function) {
+		if inLockedSelect.MatchString(stack) && strings.Contains(stack, function) {
 			return true
 		}
 	}

@@ -205,7 +205,10 @@ func TestThreadsThatSuspendEachOtherTakeTurns(t *testing.T) {
 func TestSuspenderThatIsSuspendedTakesItsRequestBack(t *testing.T) {
 	ctx := patient(t)
 	busy, release := startBusy(t, func(self *thread.Thread) error {
-		_ = self.Safepoint() // It must not stop for a suspender that cannot resume it.
+		// It must not stop for a suspender that cannot resume it. The whole test may pass in this one call.
+		if err := self.Safepoint(); err != nil {
+			return err
+		}
 		return self.Serve(ctx)
 	}, thread.Options{})
 	waiter := start(t, func(*thread.Thread) error {
