@@ -6,7 +6,7 @@
 #   scripts/cross-c.sh aarch64-freebsd ...   those targets of zig
 . "$(dirname "$0")/common.sh"
 
-zig=$cache/zig/bin/zig
+zig=$cache/tools/bin/zig
 [[ -x $zig ]] || refuse "no zig in $cache; run scripts/setup.sh"
 (($#)) || set -- aarch64-macos x86_64-macos x86_64-freebsd x86_64-netbsd
 

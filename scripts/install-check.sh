@@ -45,7 +45,7 @@ GO
 		exit 1
 	fi
 	go install "$module/cmd/threadcritical@$version"
-	./threadcritical stress
+	./threadcritical stress -locks global
 )
 
 GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=url.file://$scratch/origin.insteadOf GIT_CONFIG_VALUE_0=https://$module \

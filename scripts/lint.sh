@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the formatting and the module files, then vets and lints both modules, and each main back end,
-# then checks the workflow. It builds its two linters the first time.
+# then checks the workflow. scripts/setup.sh installs the linters.
 . "$(dirname "$0")/common.sh"
 
 unformatted=$(gofmt -l .)
@@ -9,8 +9,8 @@ if [[ $unformatted ]]; then
 	exit 1
 fi
 
-GOBIN=$cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-GOBIN=$cache/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+tools=$cache/tools/bin
+[[ -x $tools/golangci-lint ]] || refuse "no linters in $cache; run scripts/setup.sh"
 
 status=0
 for module in . bench; do
@@ -23,7 +23,7 @@ check() {
 	(
 		cd "$1"
 		export GOOS=${2%/*} GOARCH=${2#*/}
-		go vet -tags "${3-}" ./... && "$cache/bin/golangci-lint" run --build-tags "${3-}" ./...
+		go vet -tags "${3-}" ./... && "$tools/golangci-lint" run --build-tags "${3-}" ./...
 	) || status=1
 }
 
@@ -33,5 +33,5 @@ check bench linux/amd64 lockcheck
 check . linux/amd64 pthread,faketime,lockcheck
 check . windows/amd64
 check . darwin/arm64
-"$cache/bin/actionlint" || status=1
+"$tools/actionlint" || status=1
 exit $status

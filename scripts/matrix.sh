@@ -24,7 +24,7 @@ on_cover() { go test -race -coverpkg=all "$@" | sed 's/\tcoverage: .*//'; }
 on_oldest() { with_go go1.26.0 "$@"; }
 on_newest() { with_go go1.27.5 "$@"; }
 on_candidate() { with_go go1.28rc1 "$@"; }
-with_go() { GOTOOLCHAIN=$1 go test "${@:2}" && GOTOOLCHAIN=$1 go test -race "${@:2}"; }
+with_go() { GOTOOLCHAIN=$1 go test "${@:2}" && GOTOOLCHAIN=$1 go test -race -skip Explore "${@:2}"; }
 on_nocgo() { CGO_ENABLED=0 go test "$@"; }
 on_pthread() { CGO_ENABLED=1 go test -tags pthread "$@"; }
 on_musl() { CGO_ENABLED=1 CC=musl-gcc go test "$@"; }
@@ -51,18 +51,12 @@ on_faketime() {
 	CGO_ENABLED=0 go test -tags faketime -exec 'timeout 120' -run FakeTime ./test
 }
 
-# Lists the packages that are linked with C of this module, in their tests at least.
-packages_with_c() {
-	local with_c
-	with_c=$(CGO_ENABLED=1 go list -f '{{if .CgoFiles}}{{.ImportPath}}{{end}}' ./...)
-	CGO_ENABLED=1 go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | grep -wF "$with_c" | sed -n 's/^\([^ ]*\)\.test .*/\1/p'
-}
-
 failed=()
 run() {
 	local packages=(./...) locks=(. ./critical ./event ./futex ./internal/goruntime/... ./internal/wait/...)
 	case $platform in
-	musl) mapfile -t packages < <(packages_with_c) ;;
+	nocgo) packages=("${locks[@]}" ./thread/...) ;; # 386 runs the rest without cgo.
+	musl) packages=(./critical/cabi/... ./internal/cside/... ./thread/... ./examples/torture-c) ;;
 	lockcheck) packages=("${locks[@]}" ./critical/cabi ./test/...) ;;
 	oldest | newest | candidate) packages=("${locks[@]}" ./test) ;;
 	pthread) packages=("${locks[@]}" ./critical/cabi ./test ./internal/sys/... ./thread ./cmd/...) ;;

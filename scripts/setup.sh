@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the other scripts need on Debian (amd64), and makes the Wine prefix.
-# It keeps what is already there. Debian has no zig, so that takes micromamba.
+# It keeps what is already there. Debian has neither zig nor the linters, so those take micromamba.
 . "$(dirname "$0")/common.sh"
 
 packages=(gcc g++ git wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64 qemu-user spin libnsync-dev libabsl-dev)
@@ -27,7 +27,9 @@ if [[ ! -f $library ]]; then
 	[[ -f $library ]] || x86_64-w64-mingw32-gcc -shared -O2 -o "$library" scripts/bcryptprimitives.c -ladvapi32
 fi
 
-if [[ ! -x $cache/zig/bin/zig ]]; then
-	command -v micromamba >/dev/null || refuse "install micromamba, which fetches the zig that scripts/cross-c.sh needs"
-	micromamba create --quiet --yes --prefix "$cache/zig" --override-channels --channel conda-forge zig=0.15.2
+tools=(zig=0.15.2 golangci-lint=2.12.2 actionlint=1.7.12)
+if [[ ! -e $cache/tools/${tools[*]} ]]; then
+	command -v micromamba >/dev/null || refuse "install micromamba, which fetches ${tools[*]}"
+	micromamba create --quiet --yes --prefix "$cache/tools" --override-channels --channel conda-forge "${tools[@]}"
+	touch "$cache/tools/${tools[*]}"
 fi

@@ -39,5 +39,5 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
-      - uses: mamba-org/setup-micromamba@v2 # For zig.
+      - uses: mamba-org/setup-micromamba@v2 # For zig and the linters.
       - run: bash .ci/run

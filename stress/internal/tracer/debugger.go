@@ -20,7 +20,7 @@ type Debugger struct {
 	// A breakpoint that has been cleared stays here, as false: a thread may have run into it just before.
 	breakpoints map[uintptr]bool
 	pages       map[uintptr][]byte // of code, as they are in the child
-	debuggee
+	debuggee                       //nolint:unused // It is empty where nothing can be traced.
 }
 
 // A Hit is a thread that stands at a breakpoint, until [Debugger.Resume].

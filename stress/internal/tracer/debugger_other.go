@@ -5,7 +5,7 @@ package tracer
 import "time"
 
 type (
-	debuggee struct{}
+	debuggee struct{} //nolint:unused // Debugger embeds it.
 	thread   struct{}
 )
 

@@ -8,7 +8,7 @@ type instruction struct {
 	atomic     bool      // it is an atomic operation or orders memory
 	call       bool      // it calls a function
 	callee     uintptr   // the function that it calls; 0 for an indirect call
-	branches   []uintptr // where a conditional jump can go
+	branches   []uintptr //nolint:unused // Where a conditional jump can go. Only x86 has them listed.
 	constant   uintptr   // where it loads a constant from, if that lies among the instructions
 }
 
