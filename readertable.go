@@ -27,7 +27,7 @@ const (
 	maxTableCredit = 10 * tablePenalty
 
 	// Only a lost compare-and-swap shows a reader a collision, so it sees fewer than a writer does.
-	hotReaderGap = 3 * hotGap
+	hotReaderGap = 2 * hotGap
 
 	collisionsPerShuffle = 32
 

@@ -20,7 +20,7 @@ const (
 
 	// A goroutine that collides this soon after its last win, this many times in a
 	// row, does too little outside the lock to pay for the cache misses of sharing it.
-	hotGap    = 1200 * time.Nanosecond
+	hotGap    = 1800 * time.Nanosecond
 	hotStreak = 2
 	// For this long afterwards, a woken waiter lets the holder run on before it tries.
 	hotFor = 100 * time.Microsecond
