@@ -159,7 +159,11 @@ func (s *Section) Depth() int {
 }
 
 // AssertHeld panics unless the caller holds s.
-func (s *Section) AssertHeld() { s.mustHold("AssertHeld") }
+func (s *Section) AssertHeld() {
+	if s.unusual() != 0 || goroutine.Unchecked() != s.state.Owner() {
+		s.mustHold("AssertHeld")
+	}
+}
 
 // Unlocked lets go of every level of s, calls f, and takes them all again, even
 // if f panics or calls [runtime.Goexit]. It panics if the caller does not hold s.
