@@ -1,7 +1,7 @@
 // Command bench times threadcritical's primitives beside their best peers, in one
 // run, and prints the figures and their ratios as Markdown tables.
 //
-//	go run .                          # every case, in about six minutes
+//	go run .                          # every case, in about seven minutes
 //	go run . -run '^short/' -time 1s  # one group, more precisely
 //	go run . -native                  # the C side too
 //	go run -tags lockcheck .          # the checking build, beside go-deadlock
