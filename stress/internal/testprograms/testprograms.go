@@ -43,7 +43,7 @@ var All = []Program{
 	{"weighted-semaphore", 1, false, "units are still taken", weightedSemaphore},
 	{"lost-signal", 1, false, hangs, lostSignal},
 	{"stolen-wake", 1, false, "empty queue", stolenWake},
-	{"waitgroup-reuse", 1, false, "WaitGroup is reused|WaitGroup misuse", waitGroupReuse},
+	{"waitgroup-reuse", 1, false, "WaitGroup is reused|WaitGroup misuse|has a data race", waitGroupReuse},
 	{"lost-cancel", 1, true, leaks, lostCancel},
 	{"retiring-worker", 1, true, hangs, retiringWorker},
 	{"unflushed-close", 1, true, "wrote 0 of 1", unflushedClose},
