@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/threadcritical
 export WINEPREFIX=$cache/wine WINEDEBUG=-all THREADCRITICAL_WINE=$PWD/scripts/wine.sh
+export G_SLICE=always-malloc # Or qemu-user can fork while another thread holds a lock of GLib's, and hang.
 
 # step TITLE COMMAND...: runs the command under a heading, and says how long it took.
 # Do not test its status: that would turn off the stop at the first error.

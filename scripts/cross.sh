@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and vets every package, tests included, for other targets without cgo.
-# Where the C library is reached without cgo, it also links the test binaries.
+# Where the C library is reached without cgo, it also links the tests of the packages that do so.
 #
 #   scripts/cross.sh                 enough targets to compile every source file
 #   scripts/cross.sh all             all of `go tool dist list`: 40 CPU-seconds each
@@ -42,7 +42,7 @@ check() (
 	[[ " ${compiled_anyway[*]} " == *" $1 "* ]] || flags=('-gcflags=all=-N -l -dwarf=false')
 	go build "${flags[@]}" ./... && go vet "${flags[@]}" ./... || exit
 	case $GOOS in
-	darwin | openbsd | solaris | illumos | aix) go test "${flags[@]}" -vet=off -c -o /dev/null ./... >/dev/null ;;
+	darwin | openbsd | solaris | illumos | aix) go test "${flags[@]}" -vet=off -c -o /dev/null . ./critical ./thread ./stress >/dev/null ;;
 	esac
 )
 

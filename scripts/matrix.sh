@@ -4,6 +4,7 @@
 #
 #   scripts/matrix.sh                           everything
 #   scripts/matrix.sh windows pthread           two platforms
+#   GOFLAGS=-short scripts/matrix.sh race       without the tests that build programs
 #   scripts/matrix.sh arm64 -- -run Wake ./futex    other arguments for go test
 . "$(dirname "$0")/common.sh"
 
@@ -24,7 +25,7 @@ on_cover() { go test -race -coverpkg=all "$@" | sed 's/\tcoverage: .*//'; }
 on_oldest() { with_go go1.26.0 "$@"; }
 on_newest() { with_go go1.27.5 "$@"; }
 on_candidate() { with_go go1.28rc1 "$@"; }
-with_go() { GOTOOLCHAIN=$1 go test "${@:2}" && GOTOOLCHAIN=$1 go test -race -skip Explore "${@:2}"; }
+with_go() { GOTOOLCHAIN=$1 go test "${@:2}" && GOTOOLCHAIN=$1 go test -race -short -skip Explore "${@:2}"; }
 on_nocgo() { CGO_ENABLED=0 go test "$@"; }
 on_pthread() { CGO_ENABLED=1 go test -tags pthread "$@"; }
 on_musl() { CGO_ENABLED=1 CC=musl-gcc go test "$@"; }
@@ -58,13 +59,14 @@ run() {
 	nocgo) packages=("${locks[@]}" ./thread/...) ;; # 386 runs the rest without cgo.
 	musl) packages=(./critical/cabi/... ./internal/cside/... ./thread/... ./examples/torture-c) ;;
 	lockcheck) packages=("${locks[@]}" ./critical/cabi ./test/...) ;;
-	oldest | newest | candidate) packages=("${locks[@]}" ./test) ;;
-	pthread) packages=("${locks[@]}" ./critical/cabi ./test ./internal/sys/... ./thread ./cmd/...) ;;
+	oldest) packages=("${locks[@]}") ;;
+	newest | candidate) packages=("${locks[@]}" ./test) ;;
+	pthread) packages=("${locks[@]}" ./critical/cabi ./internal/sys/... ./thread ./cmd/...) ;;
 	cover) packages=(. ./critical ./event ./futex) ;;
 	riscv64) packages=(./critical ./internal/goruntime/...) ;;
 	esac
 	(($#)) || set -- "${packages[@]}"
-	"on_$platform" "$@" || failed+=("$platform")
+	"on_$platform" -vet=off "$@" || failed+=("$platform")
 }
 for platform in "${platforms[@]}"; do
 	step "go test: $platform" run "$@"

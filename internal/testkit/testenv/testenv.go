@@ -37,9 +37,13 @@ func NeedSubprocess(tb testing.TB) {
 }
 
 // GoTool returns the path of the go command, and skips the test if there is none.
+// Building is slow, so it also skips under -short.
 func GoTool(tb testing.TB) string {
 	tb.Helper()
 	NeedSubprocess(tb)
+	if testing.Short() {
+		tb.Skip("it builds a program")
+	}
 	path, err := exec.LookPath("go")
 	if err != nil {
 		tb.Skipf("no go command: %v", err)
