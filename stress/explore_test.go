@@ -29,11 +29,14 @@ var (
 	hastily = stress.Patience(200 * time.Millisecond)
 )
 
+// inFull keeps -short from cutting the time in which a bug must be found.
+var inFull = stress.Duration(stress.DefaultDuration)
+
 // explored is Explore, but returns the outcome and fails nothing. It skips the test where nothing can be frozen.
 func explored(t *testing.T, body func(testing.TB), options ...stress.Option) *stress.Exploration {
 	t.Helper()
 	needFreezing(t)
-	x, err := stress.ExploreQuietly(t, body, options...)
+	x, err := stress.ExploreQuietly(t, body, append([]stress.Option{inFull}, options...)...)
 	require.NoError(t, err)
 	require.NoError(t, x.NoFreeze)
 	t.Log(x)

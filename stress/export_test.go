@@ -16,3 +16,5 @@ var (
 	SelectedBy     = selectedBy
 	CheckedNothing = Result.checkedNothing
 )
+
+const DefaultDuration = defaultDuration
