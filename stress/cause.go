@@ -31,7 +31,7 @@ func (s *session) findCause(found *fault) *fault {
 	for candidate, searches := found, 1; candidate != nil; searches++ {
 		if !candidate.freeRunning {
 			again := s.repeatFault(candidate)
-			if again != nil && !candidate.overlappedInRace && (candidate.replay.hit == 0 || again.probes <= fixedWithin) {
+			if again != nil && s.isFixed(candidate, again) {
 				return s.withReplay(candidate)
 			}
 			if again != nil && repeatable == nil {
@@ -50,6 +50,21 @@ func (s *session) findCause(found *fault) *fault {
 		return s.withReplay(found)
 	}
 	return found
+}
+
+// isFixed reports whether f's schedule is what causes it, given that its replay found again.
+func (s *session) isFixed(f, again *fault) bool {
+	switch {
+	case f.overlappedInRace:
+		return false
+	case f.replay.hit != 0:
+		return again.probes <= fixedWithin
+	case f.Property != Exclusion || f.Race || f.Crashed:
+		return true
+	}
+	// With nobody frozen, threads that wake together can overlap by chance, but not at once every time.
+	atOnce := func(again *fault) bool { return again != nil && again.trials <= 1 }
+	return atOnce(again) && atOnce(s.repeatFault(f)) && atOnce(s.repeatFault(f))
 }
 
 func (s *session) withReplay(f *fault) *fault {

@@ -16,6 +16,7 @@ type fault struct {
 	Violation
 	replay           replay // not yet known to work
 	probes           int    // how many the scenario had made
+	trials           int    // how many it had run
 	freeRunning      bool   // it was met with no schedule
 	overlappedInRace bool   // it is an overlap that may owe nothing to the frozen thread
 }
@@ -24,7 +25,7 @@ func (f *fault) Error() string { return f.Summary }
 
 // fault describes a violation, with the places where this trial froze threads.
 func (d *runner) fault(property Scenario, format string, args ...any) *fault {
-	f := &fault{replay: d.trial.replay, probes: d.result.Probes, freeRunning: d.trial.freeRunning}
+	f := &fault{replay: d.trial.replay, probes: d.result.Probes, trials: d.trials, freeRunning: d.trial.freeRunning}
 	f.Property, f.Summary = property, fmt.Sprintf(format, args...)
 	// The summary of a suspend scenario says all that was done.
 	if len(d.trial.steps) <= maxSteps && !f.freeRunning && !property.optional() {
