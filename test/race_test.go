@@ -16,13 +16,19 @@ import (
 	"github.com/threadcritical/threadcritical/internal/testkit/testenv"
 )
 
+// requireRaceIn runs t in a child, which must report a data race in the named function.
+func requireRaceIn(t *testing.T, function string) {
+	t.Helper()
+	output, err := testenv.Child(t, testenv.PromptExit).CombinedOutput()
+	require.Error(t, err)
+	require.Regexp(t, `(?s)DATA RACE.*`+function, string(output))
+}
+
 // That guarded data draws no false report is checked by every test that guards plain data.
 func TestRaceDetectorStillReportsARealRace(t *testing.T) {
 	locktest.Each(t, func(t *testing.T, l locktest.Lock) {
 		if !testenv.InChild(t) {
-			output, err := testenv.Child(t, testenv.PromptExit).CombinedOutput()
-			require.Error(t, err)
-			require.Regexp(t, `(?s)DATA RACE.*TestRaceDetectorStillReportsARealRace`, string(output))
+			requireRaceIn(t, "TestRaceDetectorStillReportsARealRace")
 			return
 		}
 		locks, shared := []locktest.Lock{l, new(critical.Section)}, 0
@@ -42,9 +48,7 @@ func TestRaceDetectorReportsAWriteUnderAReadLock(t *testing.T) {
 	for _, call := range locktest.Calls() {
 		t.Run(call.Name, func(t *testing.T) {
 			if !testenv.InChild(t) {
-				output, err := testenv.Child(t, testenv.PromptExit).CombinedOutput()
-				require.Error(t, err)
-				require.Regexp(t, `(?s)DATA RACE.*TestRaceDetectorReportsAWriteUnderAReadLock`, string(output))
+				requireRaceIn(t, "TestRaceDetectorReportsAWriteUnderAReadLock")
 				return
 			}
 			var turn atomic.Int32
@@ -78,9 +82,7 @@ func TestRaceDetectorReportsARaceBetweenWaitersOfDifferentLocks(t *testing.T) {
 		}
 		t.Run(kind.Name, func(t *testing.T) {
 			if !testenv.InChild(t) {
-				output, err := testenv.Child(t, testenv.PromptExit).CombinedOutput()
-				require.Error(t, err)
-				require.Regexp(t, `(?s)DATA RACE.*TestRaceDetectorReportsARaceBetweenWaiters`, string(output))
+				requireRaceIn(t, "TestRaceDetectorReportsARaceBetweenWaiters")
 				return
 			}
 			shared := 0
